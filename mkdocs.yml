@@ -1,0 +1,23 @@
+site_name: Proofpages
+site_description: A scientific blog that cannot silently go out of date
+site_url: !ENV [SITE_URL, null]
+repo_url: !ENV [REPO_URL, null]
+edit_uri: edit/main/docs/
+
+theme:
+  name: material
+  font: false
+
+plugins:
+  - search
+  - tags
+  - blog:
+      blog_dir: .
+      post_dir: blog/posts
+      post_url_format: "posts/{file}"
+      authors_file: blog/.authors.yml
+      authors_profiles: true
+      authors_profiles_url_format: "members/{slug}"
+      categories_url_format: "projects/{slug}"
+  - proofpages:
+      tests: tests/cyclegan
