@@ -1,0 +1,46 @@
+"""The site around the posts: layout, listings, feed and page assets.
+
+Each job is a small MkDocs plugin. They leave plain data (text unescaped, addresses relative to the
+site's root) at `page.meta["pp"]`, and the templates only lay it out, so that the same templates
+work under a host that runs none of this code.
+"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from mkdocs.config.defaults import MkDocsConfig
+
+TEMPLATES = Path(__file__).parent / "templates"
+
+
+def install(config: "MkDocsConfig") -> None:
+    """Add the theme to a site. Call it from `on_config`; a second call changes nothing."""
+    from proofpages.site.theme.assets import Assets
+
+    if "proofpages/assets" in config.plugins:
+        return
+    config.plugins["proofpages/assets"] = Assets()
+    if config.theme.name != "material":
+        return
+
+    from proofpages.site.theme.aliases import Aliases
+    from proofpages.site.theme.comments import check_comments
+    from proofpages.site.theme.defaults import set_defaults
+    from proofpages.site.theme.escaping import Escaping
+    from proofpages.site.theme.feed import Feed
+    from proofpages.site.theme.frames import Frames
+    from proofpages.site.theme.members import Members
+    from proofpages.site.theme.navigation import Navigation
+    from proofpages.site.theme.posts import Posts
+    from proofpages.site.theme.previews import Previews
+    from proofpages.site.theme.projects import Projects
+    from proofpages.site.theme.slides import Slides
+
+    check_comments(config)
+    set_defaults(config)
+    config.theme.dirs.insert(1 if config.theme.custom_dir else 0, str(TEMPLATES))
+    # Those that read pages share one priority, so they run in this order: each builds on the last.
+    jobs = (Frames, Members, Projects, Posts, Previews, Slides, Navigation, Aliases, Feed, Escaping)
+    for job in jobs:
+        config.plugins[f"proofpages/{job.__name__.lower()}"] = job()

@@ -1,0 +1,58 @@
+"""Pages at a page's old addresses, which send the reader on."""
+
+from pathlib import Path, PurePosixPath
+from urllib.parse import quote, unquote
+
+from jinja2 import Environment
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.plugins import BasePlugin
+from mkdocs.structure.files import Files
+from mkdocs.utils import get_relative_url, write_file
+
+from proofpages.site.theme.frontmatter import FrontMatter
+from proofpages.site.theme.pages import data, once_pages_are_read, paginated, read_pages
+
+
+class Aliases(BasePlugin):
+    @once_pages_are_read
+    def on_env(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
+        self.redirects: dict[str, str] = {}
+        pages = [p for p in read_pages(files) if "aliases" in p.meta and paginated(p)[0] is p]
+        if not pages:
+            return
+        template = env.get_template("proofpages/alias.html")
+        owners = {f.dest_uri: f.src_uri for f in files if not f.inclusion.is_excluded()}
+        owners |= {name: name for name in config.theme.static_templates}
+        for page in pages:
+            front = FrontMatter(page, config, files)
+            for alias in front.texts("aliases"):
+                path = _file_for(alias, front)
+                for taken in (path, *map(str, PurePosixPath(path).parents)):
+                    if owners.get(taken, page.file.src_uri) != page.file.src_uri:
+                        problem = f"the alias `{alias}` is already an address of {owners[taken]}"
+                        raise front.error("aliases", problem, "Remove it from one of the two.")
+                if path in owners:
+                    continue
+                owners[path] = page.file.src_uri
+                self.redirects[path] = template.render(
+                    title=data(page)["title"],
+                    target=get_relative_url(page.url or "./", quote(path)),
+                    canonical=page.canonical_url,
+                    language=config.theme["language"],
+                )
+
+    def on_post_build(self, *, config: MkDocsConfig) -> None:
+        for path, redirect in self.redirects.items():
+            write_file(redirect.encode(), str(Path(config.site_dir, path)))
+
+
+def _file_for(alias: str, front: FrontMatter) -> str:
+    """The file below the site's root that a server gives for the address `alias`."""
+    parts = [part for part in unquote(alias).split("/") if part not in ("", ".")]
+    outside = ".." in parts or alias.startswith("//") or (parts[:1] and parts[0].endswith(":"))
+    if outside or any(sign in alias for sign in "?#") or any("\\" in p or "\0" in p for p in parts):
+        remedy = "Give only the path below the site's root, such as `/2017/04/old-name/`."
+        raise front.error("aliases", f"the alias `{alias}` is not a path in this site", remedy)
+    if alias.endswith("/") or not alias.endswith((".html", ".htm")):
+        parts.append("index.html")
+    return "/".join(parts)

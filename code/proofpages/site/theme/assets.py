@@ -1,0 +1,93 @@
+"""Publishes `static/`, and loads on each page the files that its markup asks for."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from jinja2 import Environment
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.plugins import BasePlugin
+from mkdocs.structure.files import File, Files
+from mkdocs.structure.pages import Page
+from mkdocs.utils import get_relative_url
+
+STATIC = Path(__file__).parents[2] / "static"
+PUBLISHED = "assets/proofpages"
+STYLESHEET = f"{PUBLISHED}/site.css"
+# Maths is typeset by the build, so readers never need KaTeX's script.
+BUILD_ONLY = re.compile(r"vendor/katex/.*\.js|vendor/versions\.json")
+LIBRARIES = {
+    "katex": ["vendor/katex/katex.min.css"],
+    "reveal": ["vendor/reveal/reveal.css", "vendor/reveal/reveal.js"],
+    "reveal-notes": ["vendor/reveal/plugin/notes.js"],
+    # Its style sheet is in `extra_css`, which also reaches the page for a missing address.
+    "site": ["site.js"],
+}
+NEEDS = re.compile(r"""data-pp-needs=["']([\w /-]*)["']""")
+
+
+def static_files() -> dict[str, Path]:
+    """The files to publish, by their address below the site's root."""
+    names = (path.relative_to(STATIC).as_posix() for path in STATIC.rglob("*") if path.is_file())
+    return {
+        f"{PUBLISHED}/{name}": STATIC / name
+        for name in sorted(names)
+        if not BUILD_ONLY.fullmatch(name)
+    }
+
+
+def needs_of(html: str) -> list[str]:
+    """The names that tags ask for, in order. The same words in a code sample ask for nothing."""
+    names: list[str] = []
+    for match in NEEDS.finditer(html):
+        tag = html.rfind("<", 0, match.start())
+        if html.find(">", tag, match.start()) < 0:
+            names += match[1].split()
+    return list(dict.fromkeys(names))
+
+
+def assets_for(needs: list[str], published: Collection[str]) -> list[str]:
+    names = (name for need in needs for name in LIBRARIES.get(need, [f"{need}.css", f"{need}.js"]))
+    return [url for name in names if (url := f"{PUBLISHED}/{name}") in published]
+
+
+def add_to_head(output: str, tags: str) -> str:
+    """Put `tags` before the site's own style sheets, so that those win."""
+    end = output.find("</head>")
+    ours = output.find(STYLESHEET, 0, max(end, 0))
+    at = output.index(">", ours) + 1 if ours >= 0 else end
+    return output if at < 0 else output[:at] + tags + output[at:]
+
+
+def add_to_body(output: str, tags: str) -> str:
+    # Material's instant navigation runs scripts again only if they are inside its container.
+    at = output.rfind("</main>")
+    at = at if at >= 0 else output.rfind("</body>")
+    return output if at < 0 else output[:at] + tags + output[at:]
+
+
+class Assets(BasePlugin):
+    """Works on finished pages, so it sees excerpts too, and no template can leave it out."""
+
+    def on_files(self, files: Files, /, *, config: MkDocsConfig) -> None:
+        self.published = static_files()
+        for url, path in self.published.items():
+            if files.get_file_from_path(url) is None:
+                files.append(File.generated(config, url, abs_src_path=str(path)))
+
+    def on_env(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
+        self.themed = config.theme.name == "material"
+        self.zooms = self.themed and "glightbox" not in config.plugins
+
+    def on_post_page(self, output: str, /, *, page: Page, config: MkDocsConfig) -> str:
+        needs = (["site"] if self.themed else []) + needs_of(output)
+        if self.zooms and "<img" in (page.content or "") and "slides" not in needs:
+            needs.append("zoom")
+        urls = assets_for(list(dict.fromkeys(needs)), self.published)
+        styles = [url for url in urls if url.endswith(".css")]
+        scripts = [url for url in urls if url.endswith(".js")]
+        page.meta.setdefault("pp", {}).update(styles=styles, scripts=scripts)
+        root = get_relative_url(".", page.url)
+        links = "".join(f'<link rel="stylesheet" href="{root}/{url}">' for url in styles)
+        tags = "".join(f'<script src="{root}/{url}" defer></script>' for url in scripts)
+        return add_to_body(add_to_head(output, links), tags)

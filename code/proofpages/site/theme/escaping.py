@@ -1,0 +1,67 @@
+"""Keeps titles, tags and names text in Material's templates and search, which escape nothing.
+
+They become `Markup`, which a template that does escape leaves alone. This waits until every page
+has been read, so that other plugins have seen the words as they were typed.
+"""
+
+from collections.abc import Iterable
+
+from jinja2 import Environment
+from markupsafe import Markup, escape
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.plugins import BasePlugin, CombinedEvent, event_priority
+from mkdocs.structure.files import Files
+from mkdocs.structure.pages import Page
+from mkdocs.structure.toc import AnchorLink
+
+from proofpages.site.theme.pages import data, once_pages_are_read, read_pages, title_of
+
+SITE_KEYS = ("site_name", "site_description", "site_author", "repo_name")
+PAGE_KEYS = ("title", "subtitle", "description")
+
+
+class Escaping(BasePlugin):
+    @once_pages_are_read
+    def _escape_settings(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
+        self.typed = {key: config[key] for key in SITE_KEYS if config[key]}
+        config.update({key: escape(value) for key, value in self.typed.items()})
+        for page in read_pages(files):
+            _escape_front_matter(page)
+
+    # The tags plugin has now put each tag, as typed, among the contents of its listing's page.
+    @event_priority(90)
+    def _escape_contents(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
+        tag_plugins = [p for name, p in config.plugins.items() if name.startswith("material/tags")]
+        for listing in (each for p in tag_plugins for each in p.listings):
+            names = {tree.tag.name for tree in listing}
+            for heading in _headings(listing.page.toc):
+                if heading.title in names:
+                    heading.title = escape(heading.title)
+
+    on_env = CombinedEvent(_escape_settings, _escape_contents)
+
+    @event_priority(100)
+    def on_post_build(self, *, config: MkDocsConfig) -> None:
+        config.update(self.typed)
+
+
+def _escape_front_matter(page: Page) -> None:
+    meta = page.meta
+    # Material unescapes a title that it takes from a heading, and then writes it out.
+    if "title" not in meta and not page.is_homepage and "&" in str(page.title):
+        meta["title"] = title_of(page)
+    for key in PAGE_KEYS:
+        if isinstance(meta.get(key), str):
+            meta[key] = escape(meta[key])
+    if authors := data(page).get("authors"):
+        meta["author"] = Markup(", ").join(author["name"] for author in authors)
+    elif isinstance(meta.get("author"), str):
+        meta["author"] = escape(meta["author"])
+    if isinstance(meta.get("tags"), list):
+        meta["tags"] = [escape(tag) if isinstance(tag, str) else tag for tag in meta["tags"]]
+
+
+def _headings(toc: Iterable[AnchorLink]) -> Iterable[AnchorLink]:
+    for heading in toc:
+        yield heading
+        yield from _headings(heading.children)

@@ -1,0 +1,53 @@
+"""Spares Jinja from doing the same work twice: across builds, and across the posts of one."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemBytecodeCache
+from material.plugins.blog.structure import Post
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.plugins import BasePlugin
+from mkdocs.structure.files import Files
+from mkdocs.structure.nav import Navigation
+from mkdocs.structure.pages import Page
+from mkdocs.utils.templates import TemplateContext
+
+from proofpages.site.theme.pages import once_pages_are_read
+
+TITLE = "\0title\0"
+
+
+class Frames(BasePlugin):
+    """Gives posts `shared(name)`, which renders a block once for all the posts of a folder."""
+
+    @once_pages_are_read
+    def on_env(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
+        self.blocks: dict[tuple[str, str, int], str] = {}
+        folder = Path(config.config_file_path or ".").parent / ".cache/proofpages/templates"
+        # A project that cannot be written to is built without the cache.
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / ".gitignore").write_text("*\n")
+            env.bytecode_cache = FileSystemBytecodeCache(str(folder))
+
+    def on_page_context(
+        self, context: TemplateContext, /, *, page: Page, config: MkDocsConfig, nav: Navigation
+    ) -> None:
+        # A site's own templates may put anything about the page into any block.
+        if not isinstance(page, Post) or config.theme.custom_dir:
+            return
+
+        def shared(name: str, caller: Callable[[], str]) -> str:
+            # Links are relative, so posts have them in common only if they lie side by side.
+            key = (name, page.url.rstrip("/").rpartition("/")[0], id(page.parent))
+            title = page.meta.get("title")
+            if title is None:
+                return caller()
+            if key not in self.blocks:
+                page.meta["title"] = TITLE
+                self.blocks[key] = caller()
+                page.meta["title"] = title
+            return self.blocks[key].replace(TITLE, str(title))
+
+        context["shared"] = shared  # type: ignore[typeddict-unknown-key]

@@ -1,0 +1,101 @@
+"""The ways around a blog: the menu, the links to projects and years, and older and newer posts."""
+
+import html
+from collections.abc import Iterator
+from typing import Any
+
+from jinja2 import Environment
+from material.plugins.blog.plugin import BlogPlugin
+from material.plugins.blog.structure import Archive, Category, Profile, View
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.plugins import BasePlugin, event_priority
+from mkdocs.structure import nav as structure
+from mkdocs.structure.files import Files
+from mkdocs.structure.pages import Page
+
+from proofpages.site.theme.pages import (
+    Data,
+    blogs,
+    data,
+    link_to,
+    once_pages_are_read,
+    paginated,
+    read_pages,
+)
+
+DIRECTORIES = {"projects": Category, "members": Profile}
+
+
+class Navigation(BasePlugin):
+    # Last, to keep the object that the pages will be given.
+    @event_priority(-100)
+    def on_nav(self, nav: structure.Navigation, /, *, config: MkDocsConfig, files: Files) -> None:
+        self.nav = nav
+
+    @once_pages_are_read
+    def on_env(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
+        pages = list(read_pages(files))
+        directories = [page for page in pages if str(page.meta.get("list")) in DIRECTORIES]
+        in_menu = {id(item) for item in _leaves(self.nav.items)}
+        for page in directories:
+            if id(page) in in_menu:
+                for blog in blogs(config):
+                    self._replace_section(blog, page)
+        for blog in blogs(config):
+            _link_views(blog)
+        menu = [entry for item in self.nav.items if (entry := _entry(item))]
+        has_tabs = "navigation.tabs" in config.theme["features"]
+        shared = {id(item) for item in self.nav.items if _has_several_pages(item)}
+        for page in pages:
+            top = [page, *page.ancestors][-1]
+            # Beside tabs, a side bar has nothing to add unless the tab holds other pages.
+            data(page).update(menu=menu, sidebar=not has_tabs or id(top) in shared)
+
+    def _replace_section(self, blog: BlogPlugin, directory: Page) -> None:
+        """Drop Material's own list of categories or authors from the menu: `directory` is one."""
+        views = [v for v in blog.blog.views if isinstance(v, DIRECTORIES[directory.meta["list"]])]
+        section = views[0].parent if views else None
+        siblings = blog.blog.parent.children if blog.blog.parent else self.nav.items
+        if any(item is section for item in siblings):
+            siblings[:] = [item for item in siblings if item is not section]
+            for page in (page for view in views for page in paginated(view)):
+                page.parent = directory  # type: ignore[assignment]
+
+
+def _link_views(blog: BlogPlugin) -> None:
+    views = blog.blog.views
+    browse = {
+        "projects": [link_to(view) for view in views if isinstance(view, Category)],
+        "years": [{"title": v.name, "url": v.url} for v in views if isinstance(v, Archive)],
+    }
+    for view in (blog.blog, *views):
+        pages = paginated(view)
+        for at, page in enumerate(pages):
+            if view is blog.blog or isinstance(view, Archive):
+                data(page)["browse"] = {**browse, "here": view.url}
+            if len(pages) > 1:
+                data(page)["pager"] = {
+                    "number": at + 1,
+                    "count": len(pages),
+                    "previous": (pages[at - 1].url or "./") if at else "",
+                    "next": pages[at + 1].url if at + 1 < len(pages) else "",
+                }
+
+
+def _leaves(items: list[Any]) -> Iterator[Any]:
+    for item in items:
+        yield from _leaves(item.children) if item.is_section else [item]
+
+
+def _has_several_pages(item: Any) -> bool:
+    """Leaving aside years and projects, to which the blog's first page links."""
+    generated = (Archive, Category)
+    return sum(not isinstance(leaf, generated) for leaf in _leaves([item])) > 1
+
+
+def _entry(item: Any) -> Data | None:
+    first = next(_leaves([item]), None)
+    if first is None:
+        return None
+    title = item.name if isinstance(item, View) and not item.title else item.title
+    return {"title": html.unescape(str(title or "")), "url": first.url or "./"}

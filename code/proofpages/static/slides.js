@@ -1,0 +1,55 @@
+// Turns the page's sections into a reveal.js deck.
+(() => {
+  const deck = document.querySelector(".pp-deck");
+  const SMALLEST_SHRINK = 0.55;
+
+  // Material's own script is not on this page, and a stock theme is either light or dark.
+  const preferred = document.body.dataset.mdColorPrimary === "proofpages" && matchMedia("(prefers-color-scheme: dark)").matches;
+  const chosen = window.__md_get?.("__palette")?.color?.scheme ?? (preferred ? "slate" : "");
+  const scheme = deck.dataset.ppScheme || chosen;
+  if (scheme) document.body.dataset.mdColorScheme = scheme;
+
+  // A wide slide scaled down to an upright phone could not be read, so there it is upright too.
+  function canvas() {
+    const upright = innerWidth < innerHeight;
+    const size = upright ? { width: 680, height: Math.round((600 * innerHeight) / innerWidth) } : { width: 1200, height: 675 };
+    deck.style.setProperty("--pp-height", `${size.height}px`);
+    return size;
+  }
+
+  // A slide that is too full shrinks. Past the smallest readable size it scrolls.
+  function fit() {
+    const slide = Reveal.getCurrentSlide()?.querySelector(".pp-slide");
+    if (!slide) return;
+    const overflows = () => slide.scrollHeight > slide.clientHeight + 1;
+    let shrink = 1;
+    do {
+      slide.style.setProperty("--pp-shrink", shrink);
+      shrink -= 0.05;
+    } while (overflows() && shrink > SMALLEST_SHRINK - 0.01);
+    if (overflows()) slide.tabIndex = 0;
+    slide.toggleAttribute("data-prevent-swipe", overflows());
+    Reveal.layout();
+  }
+
+  deck.classList.add("reveal");
+  Reveal.initialize({
+    ...canvas(),
+    margin: 0.1,
+    hash: true,
+    slideNumber: "c/t",
+    scrollActivationWidth: null,
+    transition: matchMedia("(prefers-reduced-motion)").matches ? "none" : deck.dataset.ppTransition,
+    plugins: window.RevealNotes ? [RevealNotes] : [],
+  }).then(() => {
+    fit();
+    Reveal.on("slidechanged", fit);
+    // Pictures and fonts arrive late, and change what fits.
+    deck.addEventListener("load", fit, true);
+    document.fonts.addEventListener("loadingdone", fit);
+    addEventListener("resize", () => {
+      Reveal.configure(canvas());
+      fit();
+    });
+  });
+})();
