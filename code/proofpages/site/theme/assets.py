@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from jinja2 import Environment
 from mkdocs.config.defaults import MkDocsConfig
@@ -78,6 +79,13 @@ class Assets(BasePlugin):
     def on_env(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
         self.themed = config.theme.name == "material"
         self.zooms = self.themed and "glightbox" not in config.plugins
+
+    def on_post_template(self, output: str, /, *, template_name: str, config: MkDocsConfig) -> str:
+        if not self.themed or template_name != "404.html":
+            return output
+        # This page is served at any depth, so its links start at the server's root.
+        root = urlsplit(config.site_url or "/").path
+        return add_to_body(output, f'<script src="{root}{PUBLISHED}/site.js" defer></script>')
 
     def on_post_page(self, output: str, /, *, page: Page, config: MkDocsConfig) -> str:
         needs = (["site"] if self.themed else []) + needs_of(output)

@@ -4,23 +4,43 @@ They become `Markup`, which a template that does escape leaves alone. This waits
 has been read, so that other plugins have seen the words as they were typed.
 """
 
+import re
 from collections.abc import Iterable
 
 from jinja2 import Environment
 from markupsafe import Markup, escape
+from material.plugins.blog.structure import View
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.plugins import BasePlugin, CombinedEvent, event_priority
 from mkdocs.structure.files import Files
 from mkdocs.structure.pages import Page
 from mkdocs.structure.toc import AnchorLink
 
-from proofpages.site.theme.pages import data, once_pages_are_read, read_pages, title_of
+from proofpages.site.theme.pages import data, once_pages_are_read, paginated, read_pages, title_of
 
 SITE_KEYS = ("site_name", "site_description", "site_author", "repo_name")
 PAGE_KEYS = ("title", "subtitle", "description")
 
 
 class Escaping(BasePlugin):
+    # After Material's blog plugin, at -50, has written the heading of a list's further page.
+    @event_priority(-60)
+    def on_page_markdown(
+        self, markdown: str, /, *, page: Page, config: MkDocsConfig, files: Files
+    ) -> str | None:
+        """Material makes up pages as `# name`, where the name would be read as Markdown."""
+        if not isinstance(page, View) or not page.file.generated_by:
+            return None
+        first = paginated(page)[0]
+        assert isinstance(first, View)
+        if page is not first:
+            page.meta["search"] = {"exclude": True}
+        if "\n" in markdown:
+            return None
+        titled = page is not first and ("title" in first.meta or "<h1" in (first.content or ""))
+        page.meta["title"] = name = title_of(first) if titled or not first.name else first.name
+        return "# " + re.sub(r"[^\w ]|_", lambda sign: f"&#{ord(sign[0])};", name)
+
     @once_pages_are_read
     def _escape_settings(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
         self.typed = {key: config[key] for key in SITE_KEYS if config[key]}

@@ -13,13 +13,13 @@ from mkdocs.structure.nav import Navigation
 from mkdocs.structure.pages import Page
 from mkdocs.utils.templates import TemplateContext
 
-from proofpages.site.theme.pages import once_pages_are_read
+from proofpages.site.theme.pages import once_pages_are_read, paginated
 
 TITLE = "\0title\0"
 
 
 class Frames(BasePlugin):
-    """Gives posts `shared(name)`, which renders a block once for all the posts of a folder."""
+    """Gives templates `shared(name)`, which renders a block once for the pages of a folder."""
 
     @once_pages_are_read
     def on_env(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
@@ -34,12 +34,13 @@ class Frames(BasePlugin):
     def on_page_context(
         self, context: TemplateContext, /, *, page: Page, config: MkDocsConfig, nav: Navigation
     ) -> None:
-        # A site's own templates may put anything about the page into any block.
-        if not isinstance(page, Post) or config.theme.custom_dir:
+        # Only these are many, and in no menu. A site's own templates may put anything in any block.
+        numerous = isinstance(page, Post) or paginated(page)[0] is not page
+        if not numerous or config.theme.custom_dir:
             return
 
         def shared(name: str, caller: Callable[[], str]) -> str:
-            # Links are relative, so posts have them in common only if they lie side by side.
+            # Links are relative, so pages have them in common only if they lie side by side.
             key = (name, page.url.rstrip("/").rpartition("/")[0], id(page.parent))
             title = page.meta.get("title")
             if title is None:

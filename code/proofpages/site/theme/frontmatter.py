@@ -70,6 +70,12 @@ class FrontMatter:
             raise self.error(key, f"there is no {key} `{value}`", remedy)
         return value
 
+    def refuse_near_miss(self, key: str, known: Collection[str]) -> None:
+        """For a key that other plugins use too: only a likely misspelling of ours is an error."""
+        value = self.page.meta.get(key)
+        if isinstance(value, str) and value not in known and (hint := nearest(value, known)):
+            raise self.error(key, f"there is no {key} `{value}`", hint.strip())
+
     def links(self, key: str) -> list[Data]:
         """A list of `{title, url}`. Either may be missing, and a bare text is whichever it is."""
         links = []

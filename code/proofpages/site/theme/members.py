@@ -8,11 +8,9 @@ from urllib.parse import urlsplit
 from jinja2 import Environment
 from material.plugins.blog.author import Author
 from material.plugins.blog.plugin import BlogPlugin
-from material.plugins.blog.structure import Profile
 from mkdocs.config.defaults import MkDocsConfig
-from mkdocs.plugins import BasePlugin, event_priority
+from mkdocs.plugins import BasePlugin
 from mkdocs.structure.files import Files
-from mkdocs.structure.pages import Page
 
 from proofpages.findings import Finding
 from proofpages.site.theme.frontmatter import FrontMatter, place_of
@@ -21,7 +19,6 @@ from proofpages.site.theme.pages import (
     blog_path,
     blogs,
     data,
-    name_view,
     once_pages_are_read,
     paginated,
     read_pages,
@@ -38,15 +35,6 @@ def person(name: str, role: str = "", avatar: str = "", url: str = "") -> Data:
 
 
 class Members(BasePlugin):
-    # After Material's blog plugin, at -50, has written the heading of a further page.
-    @event_priority(-60)
-    def on_page_markdown(
-        self, markdown: str, /, *, page: Page, config: MkDocsConfig, files: Files
-    ) -> str | None:
-        if isinstance(page, Profile) and page.file.generated_by:
-            return name_view(page, paginated(page)[0].name)  # type: ignore[attr-defined]
-        return None
-
     @once_pages_are_read
     def on_env(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
         listed: dict[str, Data] = {}
@@ -83,7 +71,8 @@ def _member(key: str, author: Author, blog: BlogPlugin, config: MkDocsConfig, fi
     member["bio"] = opening_of(file.page.content or "")
     for page in paginated(file.page):
         data(page)["member"] = member
-        page.meta.setdefault("title", author.name)
+        if "<h1" not in (page.content or ""):
+            page.meta.setdefault("title", author.name)
         # Material makes a profile only for a member who has written a post.
         page.meta.setdefault("template", "blog.html")
     return member

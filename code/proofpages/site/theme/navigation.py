@@ -1,18 +1,19 @@
 """The ways around a blog: the menu, the links to projects and years, and older and newer posts."""
 
-import html
 from collections.abc import Iterator
 from typing import Any
 
 from jinja2 import Environment
+from markupsafe import Markup
 from material.plugins.blog.plugin import BlogPlugin
-from material.plugins.blog.structure import Archive, Category, Profile, View
+from material.plugins.blog.structure import Archive, Category, Post, Profile
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.plugins import BasePlugin, event_priority
 from mkdocs.structure import nav as structure
 from mkdocs.structure.files import Files
 from mkdocs.structure.pages import Page
 
+from proofpages.site.theme.frontmatter import FrontMatter
 from proofpages.site.theme.pages import (
     Data,
     blogs,
@@ -21,6 +22,7 @@ from proofpages.site.theme.pages import (
     once_pages_are_read,
     paginated,
     read_pages,
+    title_of,
 )
 
 DIRECTORIES = {"projects": Category, "members": Profile}
@@ -35,6 +37,8 @@ class Navigation(BasePlugin):
     @once_pages_are_read
     def on_env(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
         pages = list(read_pages(files))
+        for page in pages:
+            FrontMatter(page, config, files).refuse_near_miss("list", DIRECTORIES)
         directories = [page for page in pages if str(page.meta.get("list")) in DIRECTORIES]
         in_menu = {id(item) for item in _leaves(self.nav.items)}
         for page in directories:
@@ -49,7 +53,8 @@ class Navigation(BasePlugin):
         for page in pages:
             top = [page, *page.ancestors][-1]
             # Beside tabs, a side bar has nothing to add unless the tab holds other pages.
-            data(page).update(menu=menu, sidebar=not has_tabs or id(top) in shared)
+            sidebar = not isinstance(page, Post) and (not has_tabs or id(top) in shared)
+            data(page).update(menu=menu, sidebar=sidebar)
 
     def _replace_section(self, blog: BlogPlugin, directory: Page) -> None:
         """Drop Material's own list of categories or authors from the menu: `directory` is one."""
@@ -97,5 +102,7 @@ def _entry(item: Any) -> Data | None:
     first = next(_leaves([item]), None)
     if first is None:
         return None
-    title = item.name if isinstance(item, View) and not item.title else item.title
-    return {"title": html.unescape(str(title or "")), "url": first.url or "./"}
+    # A label from mkdocs.yml is HTML to Material; a title from front matter is text.
+    typed = item.is_page and item.title == item.meta.get("title")
+    title = title_of(item) if typed else Markup(item.title or "").striptags()
+    return {"title": title, "url": first.url or "./"}

@@ -55,9 +55,3 @@ def title_of(page: Page) -> str:
 
 def link_to(page: Page) -> Data:
     return {"title": title_of(page), "url": page.url or "./"}
-
-
-def name_view(view: View, name: str) -> str:
-    """Title a page that Material made up, whose `# name` would be read as Markdown and HTML."""
-    view.meta["title"] = name
-    return ""

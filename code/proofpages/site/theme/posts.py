@@ -122,9 +122,8 @@ def _topics(post: Data) -> frozenset[str]:
 
 def _date(moment: datetime, style: str, language: str) -> Data:
     # Equal moments in different time zones can fall on different days, so the cache sees no zone.
-    return {"iso": moment.isoformat(), "day": moment.date().isoformat()} | {
-        "text": _in_words(moment.replace(tzinfo=None), style, language)
-    }
+    text = _in_words(moment.replace(tzinfo=None), style, language)
+    return {"iso": moment.isoformat(), "day": moment.date().isoformat(), "text": text}
 
 
 @lru_cache(maxsize=4096)

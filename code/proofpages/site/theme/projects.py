@@ -7,7 +7,7 @@ from jinja2 import Environment
 from material.plugins.blog.plugin import BlogPlugin
 from material.plugins.blog.structure import Category, Post, View
 from mkdocs.config.defaults import MkDocsConfig
-from mkdocs.plugins import BasePlugin, event_priority
+from mkdocs.plugins import BasePlugin
 from mkdocs.structure.files import Files
 from mkdocs.structure.pages import Page
 
@@ -18,33 +18,14 @@ from proofpages.site.theme.pages import (
     blogs,
     data,
     link_to,
-    name_view,
     once_pages_are_read,
     paginated,
     read_pages,
-    title_of,
 )
 from proofpages.site.theme.posts import thumbnail_of
 
 
 class Projects(BasePlugin):
-    # After Material's blog plugin, at -50, has written the heading of a further page.
-    @event_priority(-60)
-    def on_page_markdown(
-        self, markdown: str, /, *, page: Page, config: MkDocsConfig, files: Files
-    ) -> str | None:
-        if not isinstance(page, Category):
-            return None
-        first = paginated(page)[0]
-        assert isinstance(first, Category)
-        if page is not first:
-            return name_view(page, title_of(first))
-        if page.file.generated_by:
-            return name_view(page, first.name)
-        if not markdown.lstrip().startswith("# "):
-            page.meta.setdefault("title", first.name)
-        return None
-
     @once_pages_are_read
     def on_env(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
         pages = list(read_pages(files))
@@ -75,6 +56,8 @@ def _planned(blog: BlogPlugin, pages: list[Page]) -> list[Page]:
 def _project(page: Page, config: MkDocsConfig, files: Files) -> Data:
     front = FrontMatter(page, config, files)
     posts: list[Post] = page.posts if isinstance(page, View) else []
+    if isinstance(page, View) and "<h1" not in (page.content or ""):
+        page.meta.setdefault("title", page.name)
     in_order = front.choice("order", ("newest", "oldest"), "newest") == "oldest"
     if in_order:
         # In place: the project's further pages share this list.

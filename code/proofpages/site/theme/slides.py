@@ -25,9 +25,9 @@ class Slides(BasePlugin):
     @once_pages_are_read
     def on_env(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
         for page in read_pages(files):
-            if page.meta.get("format") != "revealjs":
-                continue
             front, content = FrontMatter(page, config, files), page.content or ""
+            if not _is_deck(front):
+                continue
             themes = sorted(path.stem for path in THEMES.glob("*.css"))
             theme = front.choice("theme", themes, "default")
             themed = theme != "default"
@@ -43,6 +43,18 @@ class Slides(BasePlugin):
                 "title_slide": "date" in data(page) or not content.lstrip().startswith("<h1"),
             }
             page.meta["template"] = "proofpages/slides.html"
+
+
+def _is_deck(front: FrontMatter) -> bool:
+    front.refuse_near_miss("format", ["revealjs"])
+    meta = front.page.meta
+    form = meta.get("format")
+    if not isinstance(form, dict):
+        return form == "revealjs"
+    # Quarto's longer form keeps the options under the format's name.
+    if isinstance(options := form.get("revealjs"), dict):
+        meta.update({key: options[key] for key in ("theme", "transition") if key in options})
+    return "revealjs" in form
 
 
 def split(content: str) -> list[list[str]]:
