@@ -1,0 +1,1 @@
+"""Ways in: start a post, start a blog, move a blog in."""

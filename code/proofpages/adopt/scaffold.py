@@ -1,0 +1,131 @@
+"""The files that every new blog has, and writing them so that nothing is overwritten."""
+
+import json
+import re
+import shutil
+import sys
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from proofpages.findings import UsageError
+
+STARTER = Path(__file__).parent / "starter"
+AUTHORS = "blog/.authors.yml"
+# The line of requirements.txt that names the tool.
+TOOL_LINE = 2
+
+# By path from the blog's root: the content, or a file to copy.
+Files = dict[str, bytes | Path]
+
+
+@dataclass
+class Settings:
+    name: str
+    nav: list[dict[str, Any]]
+    description: str = ""
+    site_url: str | None = None
+    repo_url: str | None = None
+    theme: dict[str, str] = field(default_factory=dict)
+    posts_per_page: int = 10
+    extensions: list[Any] = field(default_factory=list)
+
+
+class _Dumper(yaml.SafeDumper):
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, False)
+
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+
+def to_yaml(values: Mapping[str, Any]) -> str:
+    return yaml.dump(values, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=10_000)
+
+
+def page(header: Mapping[str, Any], body: str) -> str:
+    """A Markdown file. Front matter with no value is left out."""
+    values = {key: value for key, value in header.items() if value not in (None, "", [])}
+    parts = [f"---\n{to_yaml(values)}---" if values else "", body.strip()]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def as_markdown(text: str) -> str:
+    """One line of Markdown that shows `text` as it is."""
+    special = r"[\\`*_\[\]<>$@{}#|~]|&(?! )|^[-+!?=]|(?<=^\d)\."
+    return re.sub(special, lambda found: f"&#{ord(found[0])};", " ".join(text.split()))
+
+
+def starter_files(part: str, values: Mapping[str, str]) -> Files:
+    """A folder of starter/, with each @name@ filled in."""
+    files: Files = {}
+    for file in sorted((STARTER / part).rglob("*")):
+        if file.is_file() and "__pycache__" not in file.parts:
+            text = re.sub(r"@(\w+)@", lambda found: values[found[1]], file.read_text("utf-8"))
+            # Under their real names, git and the package build would obey or skip these files.
+            path = file.relative_to(STARTER / part).as_posix().replace("dot-", ".")
+            files[path] = text.encode()
+    return files
+
+
+def common_files(settings: Settings, tool: str) -> Files:
+    about = {"site_name": settings.name, "site_description": settings.description}
+    rest = {"nav": settings.nav, "markdown_extensions": settings.extensions}
+    values = {
+        "name": as_markdown(settings.name),
+        "about": to_yaml({key: value for key, value in about.items() if value}).strip(),
+        "site_url": json.dumps(settings.site_url, ensure_ascii=False),
+        "repo_url": json.dumps(settings.repo_url, ensure_ascii=False),
+        "theme": to_yaml({"theme": {"name": "material", **settings.theme}}).strip(),
+        "posts_per_page": str(settings.posts_per_page),
+        "rest": "\n".join(to_yaml({key: value}) for key, value in rest.items() if value).strip(),
+        "tool": tool,
+        # CI then runs the Python that the records and any lock file were made with.
+        "python": f"{sys.version_info.major}.{sys.version_info.minor}",
+    }
+    return starter_files("common", values)
+
+
+def refuse_existing_blog(target: Path) -> None:
+    if (target / "mkdocs.yml").exists():
+        raise UsageError(
+            f"{target / 'mkdocs.yml'} exists, and nothing is ever overwritten. Give a new folder. "
+            "To use Proofpages in that site, add `- proofpages` under `plugins:`."
+        )
+
+
+def write(target: Path, files: Files) -> None:
+    """Write all of `files`, or none."""
+    paths = [target / name for name in files]
+    folders = sorted({folder for path in paths for folder in path.parents})
+    clashes = [path for path in paths if path.exists() or path.is_symlink()]
+    clashes += [folder for folder in folders if folder.exists() and not folder.is_dir()]
+    if clashes:
+        raise UsageError(
+            f"Nothing was written, because this would overwrite {', '.join(map(str, clashes))}. "
+            "Move that aside, or give a new folder."
+        )
+    try:
+        with ExitStack() as undo:
+            for folder in folders:
+                if not folder.exists():
+                    folder.mkdir()
+                    undo.callback(folder.rmdir)
+            for path, content in zip(paths, files.values(), strict=True):
+                with path.open("xb") as new:
+                    undo.callback(path.unlink)
+                    if isinstance(content, bytes):
+                        new.write(content)
+                    else:
+                        with content.open("rb") as old:
+                            shutil.copyfileobj(old, new)
+            undo.pop_all()
+    except OSError as error:
+        raise UsageError(
+            f"Nothing was written: {error.filename or target}: {error.strerror}. "
+            "Put that right, or give another folder."
+        ) from None

@@ -1,0 +1,40 @@
+PYTHON ?= python3
+# `make check LOCK=` uses the newest packages instead of the pinned ones.
+LOCK ?= $(wildcard requirements.lock)
+
+BIN := .venv/bin
+INSTALLED := .venv/installed-$(if $(LOCK),locked,newest)
+
+.PHONY: help venv serve build check test accept new lock
+
+help:
+	@echo 'make serve | new TITLE="..." | accept | check | build | lock    (see README.md)'
+
+venv: $(INSTALLED)
+
+$(INSTALLED): requirements.txt $(LOCK)
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "This needs Python 3.11 or later. Name one, as in: make serve PYTHON=python3.12")'
+	rm -f .venv/installed-*
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --compile -r requirements.txt $(if $(LOCK),-c $(LOCK),--upgrade --upgrade-strategy eager)
+	touch $@
+
+serve: venv
+	$(BIN)/mkdocs serve $(ARGS)
+
+build: venv
+	$(BIN)/mkdocs build --strict $(ARGS)
+
+check accept: venv
+	$(BIN)/proofpages $@ $(ARGS)
+
+test: check
+
+# Through the environment, so that quotation marks and dollars in a title stay text.
+unexport TITLE
+new: export POST_TITLE := $(value TITLE)
+new: venv
+	@$(BIN)/proofpages new $(ARGS) -- "$$POST_TITLE"
+
+lock: venv
+	$(BIN)/python -m pip list --format freeze --exclude proofpages --exclude pip > requirements.lock

@@ -1,0 +1,23 @@
+@about@
+# The workflows set both. Links that need an address are left out while there is none.
+site_url: !ENV [SITE_URL, @site_url@]
+repo_url: !ENV [REPO_URL, @repo_url@]
+edit_uri: edit/main/docs/
+
+@theme@
+
+plugins:
+  - search
+  - tags
+  - blog:
+      blog_dir: .
+      post_dir: blog/posts
+      post_url_format: "posts/{file}"
+      pagination_per_page: @posts_per_page@
+      authors_file: blog/.authors.yml
+      authors_profiles: true
+      authors_profiles_url_format: "members/{slug}"
+      categories_url_format: "projects/{slug}"
+  - proofpages
+
+@rest@

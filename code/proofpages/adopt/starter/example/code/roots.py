@@ -1,0 +1,11 @@
+"""The code that the first post lists."""
+
+
+def heron(number: float, steps: int) -> float:
+    """An estimate of the square root of `number`, after `steps` improvements."""
+    if number <= 0:
+        raise ValueError("the number must be positive")
+    guess = number
+    for _ in range(steps):
+        guess = (guess + number / guess) / 2
+    return guess
