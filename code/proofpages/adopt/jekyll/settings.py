@@ -1,0 +1,65 @@
+"""_config.yml becomes mkdocs.yml."""
+
+from urllib.parse import unquote
+
+from proofpages.adopt.jekyll.plan import HOME, MEMBERS, PROJECTS, TAGS, Plan
+from proofpages.adopt.scaffold import Settings
+
+CONVERTED = {
+    *("title", "description", "url", "baseurl", "header-img", "logo", "github_username"),
+    *("project_repository", "paginate", "permalink", "defaults", "timezone", "future"),
+}
+ABOUT_JEKYLL = {
+    *("gems", "plugins", "markdown", "kramdown", "highlighter", "exclude", "include", "prose"),
+    *("paginate_path", "sass", "encoding", "safe", "lsi", "source", "destination", "port", "host"),
+}
+OFF_UNTIL_CONFIGURED = {
+    "disqus_shortname": (
+        "comments are off",
+        "extra: {{comments: {{provider: disqus, shortname: {}}}}}",
+    ),
+    "g-analytics": (
+        "analytics are off",
+        "extra: {{analytics: {{provider: google, property: {}}}}}",
+    ),
+}
+# What kramdown has built in.
+EXTENSIONS = ["abbr", "def_list", "smarty", {"pymdownx.tilde": {"subscript": False}}]
+
+
+def convert(plan: Plan) -> Settings:
+    site = plan.site
+    for key in map(str, site.config):
+        value, place = site.setting(key), site.setting_place(key)
+        if value and key in OFF_UNTIL_CONFIGURED:
+            problem, lines = OFF_UNTIL_CONFIGURED[key]
+            remedy = f"If this account is yours, add to mkdocs.yml: {lines.format(value)}"
+            site.report(place, problem, remedy)
+        elif value and key not in CONVERTED | ABOUT_JEKYLL:
+            remedy = "If it matters, look for its like in the settings of Material for MkDocs."
+            site.report(place, f"`{key}` was left out", remedy, value[:200])
+
+    theme = {}
+    logo = site.setting("logo")
+    if link := logo and plan.links.file(logo, HOME, site.setting_place("logo")):
+        theme["logo"] = unquote(link)
+    if icon := next((name for name in ("favicon.png", "favicon.ico") if name in site.files), None):
+        theme["favicon"] = icon
+    owner, repository = site.setting("github_username"), site.setting("project_repository")
+    url = site.url if "://" in site.url else f"https://{site.url}"
+    named = (("Projects", PROJECTS), ("Members", MEMBERS), ("Tags", TAGS))
+    per_page = site.setting("paginate")
+    return Settings(
+        name=site.setting("title") or site.root.name,
+        description=site.setting("description"),
+        site_url=f"{url}{site.baseurl}/" if site.url else None,
+        repo_url=f"https://github.com/{owner}/{repository}" if owner and repository else None,
+        nav=[
+            {"Posts": [HOME]},
+            *({title: path} for title, path in named if path in plan.pages),
+            *({page.document.title: page.path} for page in plan.ordinary if page.document),
+        ],
+        theme=theme,
+        posts_per_page=int(per_page) if per_page.isdecimal() and int(per_page) else 10,
+        extensions=EXTENSIONS,
+    )

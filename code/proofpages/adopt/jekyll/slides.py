@@ -1,0 +1,97 @@
+"""A deck of nested <section> tags becomes slides parted by rules."""
+
+import re
+
+from proofpages.adopt.jekyll import blocks, kramdown
+from proofpages.adopt.jekyll.conversion import Conversion
+from proofpages.adopt.jekyll.permalinks import read_date
+from proofpages.adopt.jekyll.source import Document
+from proofpages.adopt.jekyll.text import Text
+
+SECTION = re.compile(r"`[^`\n]+`|<!--.*?-->|<(?P<slash>/?)section\b(?P<attributes>[^<>]*)>", re.S)
+ACROSS, DOWN = "---", "<!-- down -->"
+THEMES = (
+    "beige",
+    "black",
+    "blood",
+    "league",
+    "moon",
+    "night",
+    "serif",
+    "simple",
+    "sky",
+    "solarized",
+    "white",
+)
+# reveal.js 2 to today's.
+TRANSITIONS = {"default": "convex", "cube": "convex", "page": "slide", "linear": "slide"} | {
+    name: name for name in ("concave", "convex", "fade", "none", "slide", "zoom")
+}
+
+
+def settings(to: Conversion) -> dict[str, str]:
+    values = {"format": "revealjs"}
+    themes = {"default": "league"} | {name: name for name in THEMES}
+    for old, new, known in (("theme", "theme", themes), ("trans", "transition", TRANSITIONS)):
+        if (value := to.document.text(old).lower()) in known:
+            values[new] = known[value]
+        elif value:
+            problem = f"reveal.js has no {new} `{value}`, so the default is used"
+            remedy = (
+                f"In the new post, set `{new}` to one of: {', '.join(sorted({*known.values()}))}."
+            )
+            to.report(to.document.place(old), problem, remedy)
+    return values
+
+
+def convert(text: Text, to: Conversion) -> str:
+    fenced = {
+        line
+        for token in blocks.parse(SECTION.sub(_blanked, text.content))
+        if token.type == "fence" and token.map
+        for line in range(*token.map)
+    }
+    tags = [
+        tag
+        for tag in SECTION.finditer(text.content)
+        if tag["attributes"] is not None and text.line(tag.start()) not in fenced
+    ]
+    if not tags:
+        return kramdown.convert(text, to)
+    if styled := next((tag for tag in tags if "data-" in tag["attributes"]), None):
+        to.report(
+            text.place(styled.start()),
+            "the slides' own backgrounds and other `data-` settings were left out",
+            "The slides take their background from `theme`.",
+        )
+    parts: list[str] = []
+    depth, done, parting = 0, 0, ACROSS
+    for tag in [*tags, None]:
+        piece = text.part(done, tag.start() if tag else len(text.content))
+        slide = "" if not parts and _only_repeats_header(piece, to.document) else _slide(piece, to)
+        if re.sub(r"(?s)<!--.*?-->", "", slide).strip():
+            parts += [parting, slide] if parts else [slide]
+            parting = DOWN
+        if tag:
+            depth = max(0, depth + (-1 if tag["slash"] else 1))
+            parting = parting if depth else ACROSS
+            done = tag.end()
+    return "\n\n".join(parts)
+
+
+def _blanked(found: re.Match[str]) -> str:
+    return found[0] if found["attributes"] is None else "\n" * found[0].count("\n")
+
+
+def _only_repeats_header(text: Text, deck: Document) -> bool:
+    """The template opens each deck with its title, author and date, as ours does by itself."""
+    header = {"", "<hr>", deck.title, deck.text("subtitle"), deck.text("author")}
+    lines = {line.strip("# \t") for line in text.content.split("\n")} - header
+    dates = (read_date(line, "") for line in (re.sub(r"^\d\d \d\d [AP]M ,", "", x) for x in lines))
+    return all(date and deck.date and date.date() == deck.date.date() for date in dates)
+
+
+def _slide(text: Text, to: Conversion) -> str:
+    if to.document.is_html:
+        return kramdown.convert_html(text, to)
+    return kramdown.convert(text, to, slide=True)

@@ -1,0 +1,52 @@
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+import pytest
+import yaml
+
+from adopt.old_site import picture, write
+from proofpages.adopt.jekyll import import_site
+
+SMALL_SITE = {
+    "_config.yml": "url: http://lab.example.org\nbaseurl: /notes\npermalink: pretty\n",
+    "_posts/2018-01-01-Other.md": "---\ntitle: Other\n---\n## A section\n",
+    "img/a.png": picture("red"),
+    "img/b c.png": picture("blue"),
+}
+
+
+@dataclass
+class Imported:
+    root: Path
+    findings: list
+
+    def _parts(self, path):
+        _, header, body = (self.root / "docs" / path).read_text("utf-8").split("---\n", 2)
+        return yaml.safe_load(header), body.replace("<!-- more -->\n\n", "", 1)
+
+    def header(self, path="blog/posts/post.md"):
+        return self._parts(path)[0]
+
+    def body(self, path="blog/posts/post.md"):
+        return self._parts(path)[1].removesuffix("<!-- more -->\n").strip()
+
+    @property
+    def summary(self):
+        """Each finding as `file:line: problem`, from the old site's root."""
+        return [str(finding).split("/old/", 1)[1].split("\n")[0] for finding in self.findings]
+
+
+@pytest.fixture
+def imported(tmp_path):
+    """Imports a small site with one more post, whose body begins on line 4 if it has no header."""
+    numbers = count()
+
+    def run(body="", header="", files=None):
+        folder = tmp_path / str(next(numbers))
+        post = {"_posts/2018-02-03-Post.md": f"---\ntitle: Post\n{header}---\n{body}"}
+        old = write(folder / "old", SMALL_SITE | post | (files or {}))
+        findings = import_site(old, folder / "new", "proofpages==0.1.0")
+        return Imported(folder / "new", findings)
+
+    return run
