@@ -72,6 +72,12 @@ class Tab:
         self.page.on("requestfailed", self._failed)
         self.page.goto(url)
 
+    def open(self, url):
+        """Go on to another page, and forget what the last one did."""
+        for notes in (self.errors, self.outside, self.requested):
+            notes.clear()
+        self.page.goto(url)
+
     def _refuse(self, route):
         self.outside.append(route.request.url)
         route.abort()

@@ -11,16 +11,14 @@
 
   // A wide slide scaled down to an upright phone could not be read, so there it is upright too.
   function canvas() {
-    const upright = innerWidth < innerHeight;
+    const upright = innerWidth < innerHeight && !location.search.includes("print-pdf");
     const size = upright ? { width: 680, height: Math.round((600 * innerHeight) / innerWidth) } : { width: 1200, height: 675 };
     deck.style.setProperty("--pp-height", `${size.height}px`);
     return size;
   }
 
   // A slide that is too full shrinks. Past the smallest readable size it scrolls.
-  function fit() {
-    const slide = Reveal.getCurrentSlide()?.querySelector(".pp-slide");
-    if (!slide) return;
+  function fit(slide) {
     const overflows = () => slide.scrollHeight > slide.clientHeight + 1;
     let shrink = 1;
     do {
@@ -29,10 +27,15 @@
     } while (overflows() && shrink > SMALLEST_SHRINK - 0.01);
     if (overflows()) slide.tabIndex = 0;
     slide.toggleAttribute("data-prevent-swipe", overflows());
+  }
+
+  function fitCurrent() {
+    Reveal.getCurrentSlide()?.querySelectorAll(".pp-slide").forEach(fit);
     Reveal.layout();
   }
 
   deck.classList.add("reveal");
+  Reveal.on("pdf-ready", () => deck.querySelectorAll(".pp-slide").forEach(fit));
   Reveal.initialize({
     ...canvas(),
     margin: 0.1,
@@ -42,14 +45,14 @@
     transition: matchMedia("(prefers-reduced-motion)").matches ? "none" : deck.dataset.ppTransition,
     plugins: window.RevealNotes ? [RevealNotes] : [],
   }).then(() => {
-    fit();
-    Reveal.on("slidechanged", fit);
+    fitCurrent();
+    Reveal.on("slidechanged", fitCurrent);
     // Pictures and fonts arrive late, and change what fits.
-    deck.addEventListener("load", fit, true);
-    document.fonts.addEventListener("loadingdone", fit);
+    deck.addEventListener("load", fitCurrent, true);
+    document.fonts.addEventListener("loadingdone", fitCurrent);
     addEventListener("resize", () => {
       Reveal.configure(canvas());
-      fit();
+      fitCurrent();
     });
   });
 })();
