@@ -1,0 +1,100 @@
+"""What `describe` returns. Shapes leave out the batch axis, and costs are for one example."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, Literal
+
+from proofpages.networks.trace import Shape
+
+Count = int | Literal["unknown"]
+# One entry per spatial axis, or one word for all. None if the input does not reach the layer.
+Extent = tuple[int | Fraction | str, ...] | Literal["global", "unknown"] | None
+Shapes = Shape | tuple[Shape, ...] | None
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One use of a layer, or one bare operation such as `a + b`."""
+
+    name: str
+    kind: str
+    # What it does, in the same words for every framework: "convolution", "pooling", ...
+    role: str
+    # The enclosing blocks and sub-models, outermost first, as (name, kind).
+    parents: tuple[tuple[str, str], ...] = ()
+    # The names of the layers and inputs that feed it.
+    sources: tuple[str, ...] = ()
+    # A tuple of shapes where there are several.
+    input_shape: Shapes = None
+    output_shape: Shapes = None
+    # Weights that an earlier layer holds too are in `shared_params` only.
+    params: int = 0
+    trainable_params: int = 0
+    shared_params: int = 0
+    multiply_adds: Count = 0
+    activation_bytes: Count = 0
+    receptive_field: Extent = None
+    total_stride: Extent = None
+    # It or a layer before it normalizes by the whole image, which `receptive_field` leaves out.
+    image_statistics: bool = False
+    # The output's sizes along the image, and its depth.
+    size: Shape = ()
+    channels: int | None = None
+    filters: int | None = None
+    kernel: tuple[int, ...] | None = None
+    stride: tuple[int, ...] | None = None
+    padding: str | None = None
+    dilation: tuple[int, ...] | None = None
+    activation: str | None = None
+    # Further settings, as (name, value): bias, initializer, epsilon, rate, ...
+    settings: tuple[tuple[str, Any], ...] = ()
+
+    def setting(self, name: str) -> Any:
+        return dict(self.settings).get(name)
+
+
+@dataclass(frozen=True)
+class Network:
+    name: str
+    inputs: tuple[Layer, ...]
+    layers: tuple[Layer, ...] = field(repr=False)
+    # The names of the layers whose results the model returns.
+    outputs: tuple[str, ...]
+    input_shape: Shapes
+    output_shape: Shapes
+    params: int
+    trainable_params: int
+    multiply_adds: Count
+    weight_bytes: int
+    activation_bytes: Count
+    # Of the output that sees most.
+    receptive_field: Extent
+    total_stride: Extent
+    image_statistics: bool
+
+    @property
+    def non_trainable_params(self) -> int:
+        return self.params - self.trainable_params
+
+
+def total(counts: Iterable[Count | None]) -> Count:
+    known = [count if isinstance(count, int) else None for count in counts]
+    return "unknown" if None in known else sum(count or 0 for count in known)
+
+
+def widest(fields: Iterable[Extent]) -> Extent:
+    """Of several receptive fields, the most that any sees along each axis."""
+    known = [field for field in fields if field is not None]
+    if not known:
+        return None
+    count = max((len(field) for field in known if isinstance(field, tuple)), default=1)
+    spread = [(field,) * count if isinstance(field, str) else field for field in known]
+    axes = zip(*(field for field in spread if len(field) == count), strict=True)
+    return extent(
+        [next((w for w in ("global", "unknown") if w in a), None) or max(a) for a in axes]
+    )
+
+
+def extent(values: list[Any]) -> Extent:
+    return values[0] if isinstance(values[0], str) and len(set(values)) == 1 else tuple(values)

@@ -1,0 +1,139 @@
+"""Runs a custom layer's code on tensors that hold no numbers, and reads back what it did."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from math import prod
+from typing import Any
+
+import keras
+
+from proofpages.networks.readers import keras_operations
+from proofpages.networks.trace import Call, Tensor, Weight, bare_call
+
+
+def weight_of(variable: Any, trainable: bool | None = None) -> Weight:
+    count = int(prod(variable.shape))
+    digits = "".join(filter(str.isdigit, variable.dtype.split("_")[0]))
+    size = count * int(digits or 8) // 8
+    return Weight(id(variable), count, size, variable.trainable if trainable is None else trainable)
+
+
+def tensor_like(native: Any, constant: bool = False) -> Tensor:
+    dtype = getattr(native.dtype, "name", None) or str(native.dtype).removeprefix("torch.")
+    shape = tuple(None if size is None else int(size) for size in native.shape)
+    weights = (weight_of(native),) if isinstance(native, keras.Variable) else ()
+    return Tensor(shape, dtype, constant, weights)
+
+
+def is_array(value: Any) -> bool:
+    return (
+        hasattr(value, "dtype") and hasattr(value, "shape") and not isinstance(value, Tensor | type)
+    )
+
+
+def mapped(function: Callable[[Any], Any], value: Any) -> Any:
+    """Like `keras.tree.map_structure`, but keeps a dict's order, and is quicker."""
+    if isinstance(value, dict):
+        return {key: mapped(function, item) for key, item in value.items()}
+    if isinstance(value, tuple) and hasattr(value, "_make"):
+        return value._make(mapped(function, item) for item in value)
+    if isinstance(value, list | tuple):
+        return (list if isinstance(value, list) else tuple)(
+            mapped(function, item) for item in value
+        )
+    return function(value)
+
+
+def flat(value: Any, kind: type = Tensor) -> list[Any]:
+    found: list[Any] = []
+    mapped(lambda item: found.append(item) if isinstance(item, kind) else None, value)
+    return found
+
+
+def node_of(symbolic: Any) -> Any:
+    """The call that made a symbolic tensor. Keras has no public way to ask."""
+    operation, index, _ = getattr(symbolic, "_keras_history", (None, 0, 0))
+    return None if operation is None else operation._inbound_nodes[index]
+
+
+def ancestry(end: Any, parents: Callable[[Any], Any], known: dict[int, Any]) -> Iterator[Any]:
+    """Each tensor that `end` needs, parents first. The caller adds each to `known`."""
+    pending = [end]
+    while pending:
+        if id(pending[-1]) in known:
+            pending.pop()
+        elif missing := [parent for parent in parents(pending[-1]) if id(parent) not in known]:
+            pending += reversed(missing)
+        else:
+            yield pending.pop()
+
+
+class Scope(ABC):
+    """Translates between our tensors and the ones that a layer's code is given."""
+
+    def __init__(self) -> None:
+        self.calls: list[Call] = []
+        # The native tensor is held so that its id stays its own.
+        self.known: dict[int, tuple[Any, Tensor]] = {}
+
+    def run(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+        return self.ours(function(*self.native(args), **self.native(kwargs)))
+
+    def native(self, value: Any) -> Any:
+        def convert(item: Any) -> Any:
+            if not isinstance(item, Tensor):
+                return item
+            made = self.blank(item)
+            self.known[id(made)] = made, item
+            return made
+
+        return mapped(convert, value)
+
+    def ours(self, value: Any) -> Any:
+        def convert(item: Any) -> Any:
+            if not is_array(item):
+                return item
+            for native in ancestry(item, self.parents, self.known):
+                self.record(native)
+            return self.known[id(item)][1]
+
+        return mapped(convert, value)
+
+    @abstractmethod
+    def blank(self, tensor: Tensor) -> Any: ...
+
+    @abstractmethod
+    def parents(self, native: Any) -> list[Any]: ...
+
+    @abstractmethod
+    def record(self, native: Any) -> None:
+        """Note the operation that made `native`, whose parents are known."""
+
+
+class SymbolicScope(Scope):
+    """For code written with `keras.ops`, on any backend."""
+
+    def blank(self, tensor: Tensor) -> Any:
+        return keras.KerasTensor(tensor.shape, tensor.dtype)
+
+    def parents(self, native: Any) -> list[Any]:
+        node = node_of(native)
+        return node.input_tensors if node else []
+
+    def record(self, native: Any) -> None:
+        node = node_of(native)
+        if node is None:
+            if isinstance(native, keras.KerasTensor):
+                raise LookupError("a symbolic tensor came from nowhere")
+            self.known[id(native)] = native, tensor_like(native, constant=True)
+            return
+        outputs = [tensor_like(output) for output in node.outputs]
+        self.known |= {id(n): (n, ours) for n, ours in zip(node.outputs, outputs, strict=True)}
+        arguments = self.ours([*node.arguments.args, *node.arguments.kwargs.values()])
+        self.calls += operation_call(node.operation, arguments, outputs)
+
+
+def operation_call(operation: Any, arguments: list[Any], outputs: list[Tensor]) -> list[Call]:
+    sources = flat(arguments)
+    effect = keras_operations.effect_of(operation, arguments, sources, outputs[0])
+    return bare_call(keras_operations.name_of(operation), effect, sources, outputs)
