@@ -49,6 +49,17 @@ def add_stripes(scenes: np.ndarray, shift: int = 0) -> np.ndarray:
     return np.where(stripes & on_shapes(scenes), STRIPE, scenes)
 
 
+def remove_stripes(scenes: np.ndarray) -> np.ndarray:
+    """The way back: each stripe pixel takes the nearest colour. Shapes that touch blur a little."""
+    plain = scenes.copy()
+    for scene in plain:
+        striped = (scene == STRIPE).all(axis=-1)
+        coloured = on_shapes(scene)[..., 0] & ~striped
+        gaps = np.argwhere(striped)[:, None] - np.argwhere(coloured)
+        scene[striped] = scene[coloured][np.square(gaps).sum(axis=-1).argmin(axis=1)]
+    return plain
+
+
 def on_shapes(scenes: np.ndarray) -> np.ndarray:
     return (scenes != BACKGROUND).any(axis=-1, keepdims=True)
 

@@ -8,6 +8,7 @@ from cyclegan.shapes import (
     add_stripes,
     draw_plain,
     on_shapes,
+    remove_stripes,
     striping_error,
 )
 
@@ -40,3 +41,9 @@ def test_error_forgives_where_stripes_start_and_nothing_else():
     assert_allclose(striping_error(plain, add_stripes(plain) + 0.01), 0.01, rtol=1e-3)
     assert striping_error(plain, plain).min() > 0.05
     assert striping_error(plain, add_stripes(draw_plain(5, seed=1))).min() > 0.05
+
+
+def test_removing_stripes_restores_nearly_every_pixel():
+    plain = draw_plain(10, seed=0)
+    assert (remove_stripes(add_stripes(plain)) == plain).mean() > 0.99
+    assert_array_equal(remove_stripes(plain), plain)
