@@ -6,7 +6,23 @@ edit_uri: edit/main/docs/
 
 theme:
   name: material
-  font: false
+  icon:
+    logo: material/file-check-outline
+
+nav:
+  # A section, so that Material puts the archive under it.
+  - Posts: [index.md]
+  - Projects: projects/index.md
+  - Members: members/index.md
+  - Tags: tags.md
+  - Playground: notebooks/playground.ipynb
+  - Guide:
+      - guide/scenes.md
+      - guide/site.md
+      - guide/contributing.md
+      - guide/publishing.md
+      - guide/moving.md
+  - About: about.md
 
 plugins:
   - search
@@ -19,5 +35,7 @@ plugins:
       authors_profiles: true
       authors_profiles_url_format: "members/{slug}"
       categories_url_format: "projects/{slug}"
+  - mkdocs-jupyter:
+      include: ["notebooks/*.ipynb"]
   - proofpages:
       tests: tests/cyclegan
