@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import Any
 
 from proofpages.networks import wording
@@ -103,20 +103,32 @@ def stages(network: Network, blocks: list[Block]) -> list[Block]:
 
 
 def closed_branches(network: Network, blocks: list[Block]) -> list[Block]:
-    """Each small region that forks and joins again, as one block. A U-Net's is not small."""
+    """Each small region that forks and joins again, as one block. A U-Net stays open."""
     wiring = Wiring(network, blocks)
+    furthest = [max(readers, default=0) for readers in wiring.readers]
+    passing = list(accumulate(furthest, max, initial=0))
+    longest = min(len(blocks) // 3, LONGEST_REPEAT)
+
+    def region(start: int) -> list[Block]:
+        if start == 0 or len(wiring.readers[start - 1]) < 2:
+            return []
+        last, i = furthest[start - 1], start
+        while i < last < min(start + longest, len(blocks)):
+            last, i = max(last, furthest[i]), i + 1
+        if last >= min(start + longest, len(blocks)) or not wiring.is_closed(start, last + 1):
+            return []
+        within_a_skip = passing[start - 1] > last
+        return (
+            []
+            if within_a_skip and joining(blocks[last].layers) != "add"
+            else blocks[start : last + 1]
+        )
+
     result, i = [], 0
     while i < len(blocks):
-        stop = i + 1
-        if i and len(wiring.readers[i - 1]) > 1:
-            stop, j = max(wiring.readers[i - 1]) + 1, i
-            while j < stop - 1 and stop <= min(len(blocks), i + LONGEST_REPEAT):
-                stop, j = max(stop, max(wiring.readers[j], default=0) + 1), j + 1
-            if stop > len(blocks) or stop - i > len(blocks) / 3 or not wiring.is_closed(i, stop):
-                stop = i + 1
-        run = blocks[i:stop]
-        result.append(run[0] if len(run) == 1 else Block.of(run, _title(run), _title(run)))
-        i = stop
+        run = region(i)
+        result.append(Block.of(run, _title(run), _title(run)) if run else blocks[i])
+        i += len(run) or 1
     return result
 
 
@@ -127,16 +139,19 @@ def joining(layers: Sequence[Layer]) -> str | None:
 
 def _title(parts: Sequence[Block]) -> str:
     layers = [layer for part in parts for layer in part.layers]
+    if len(parts) == 1 and parts[0].name == parts[0].main.name:
+        return parts[0].name
     if len(parts) == 1 and parts[0].kind not in ("Functional", "Sequential"):
         return parts[0].kind
     return {"add": "residual block", None: "block"}.get(joining(layers), "branching block")
 
 
 def same_facts(block: Block) -> Hashable:
-    return tuple(
-        replace(x, name="", parents=(), sources=(), receptive_field=None, total_stride=None)
-        for x in block.layers
+    """What a block is, as against where it stands in the network."""
+    place: dict[str, Any] = dict.fromkeys(
+        ("name", "parents", "sources", "receptive_field", "total_stride", "image_statistics")
     )
+    return tuple(replace(layer, **place) for layer in block.layers)
 
 
 def folded(
@@ -204,7 +219,7 @@ def summaries(network: Network, blocks: Sequence[Block]) -> list[Layer]:
             for source in layer.sources
             if owner[source] is not block
         }
-        sources = tuple(dict.fromkeys(_handle(owner[source], source) for source in entering))
+        sources = tuple(dict.fromkeys(owner[source].name for source in entering))
         if len(block.layers) == 1:
             return replace(block.layers[0], name=block.name, kind=block.kind, sources=sources)
         exits = [layer for layer in block.layers if layer.name in leaving] or [block.layers[-1]]
@@ -229,8 +244,3 @@ def summaries(network: Network, blocks: Sequence[Block]) -> list[Layer]:
         )
 
     return [summary(block) for block in blocks]
-
-
-def _handle(block: Block, source: str) -> str:
-    """Repeats may share a title, so one is referred to by the layer that ends it."""
-    return source if block.repeats > 1 else block.name

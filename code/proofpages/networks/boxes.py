@@ -30,8 +30,8 @@ class Box:
     # How a connection that runs round the inside of a closed block joins again.
     bypass: str | None
     repeats: int
-    # Whether the model returns it, although more boxes follow.
-    early_output: bool
+    # Whether it is one of several results.
+    is_output: bool
 
     @property
     def shape(self) -> str:
@@ -59,7 +59,7 @@ def boxes_of(network: Network, depth: int | None, fold: bool | None) -> list[Box
             sources=tuple(wiring.sources[i]),
             bypass=joining(block.layers) if _is_gathered(block) else None,
             repeats=block.repeats,
-            early_output=len(blocks) in wiring.readers[i] and len(network.outputs) > 1,
+            is_output=len(blocks) in wiring.readers[i] and len(network.outputs) > 1,
         )
         for i, (block, facts) in enumerate(zip(blocks, summaries(network, blocks), strict=True))
     ]
@@ -101,5 +101,7 @@ def _residual(parts: Sequence[Block]) -> list[str]:
     words = [wording.operation(part.main) for part in longest[:-1] if part.main.role != "reshape"]
     if len(words) > 4:
         words = wording.contents([part.main for part in longest[:-1]]).split(", ")
-    beside = [part.main for part in parts if not any(part is step for step in longest)]
+    beside = [
+        p.main for p in parts if p.main.role != "reshape" and all(p is not x for x in longest)
+    ]
     return [*words, *([f"shortcut: {wording.contents(beside)}"] if beside else [])]

@@ -4,21 +4,28 @@ Every box has a strip of the picture to itself, as wide as its words, so labels 
 Geometry is worked out along the line and across it; the direction only swaps the two.
 """
 
-from collections import defaultdict
-from dataclasses import dataclass
-from fractions import Fraction
 from html import escape
-from math import sqrt
 from typing import Any
 
 from proofpages.networks import wording
 from proofpages.networks.boxes import Box, boxes_of
 from proofpages.networks.columns import is_marked
 from proofpages.networks.description import describe
-from proofpages.networks.svg import LINE_HEIGHT, Figure, Point, element, label, path, text_width
+from proofpages.networks.geometry import BYPASS, COPY, lanes_of, solids_of
+from proofpages.networks.svg import (
+    LINE_HEIGHT,
+    Figure,
+    Point,
+    element,
+    label,
+    path,
+    shortened,
+    text_width,
+    wrapped,
+)
 
 WIDEST = 1000
-_MARGIN, _LANE, _GAP, _BYPASS, _COPY = 8, 11, 22, 15, 5
+_MARGIN, _LANE, _GAP = 8, 11, 22
 _COLOURS = {
     "input": "#8d99a6", "convolution": "#4f8fdd", "transposed convolution": "#2fae8f",
     "upsampling": "#2fae8f", "resizing": "#2fae8f", "pooling": "#e2794f",
@@ -64,92 +71,22 @@ def _sentence(boxes: list[Box], i: int) -> str:
     return f"{box.facts.name}: {', '.join(box.phrases)}{origin}; gives {facts}."
 
 
-@dataclass(frozen=True)
-class _Solid:
-    thickness: float
-    side: float
-    depth: float
-    # Room along the line for a stack of copies, and on either end for a bypass.
-    stack: float
-    lead: float
-
-    @property
-    def length(self) -> float:
-        return self.thickness + self.depth + self.stack + 2 * self.lead
-
-    @property
-    def breadth(self) -> float:
-        return self.side + self.depth
-
-
-def _solids(boxes: list[Box], tallest: float) -> list[_Solid]:
-    """Lengths go by the square root, or the deepest maps would be specks."""
-
-    def sides(facts: Any) -> list[float]:
-        strides = facts.total_stride if isinstance(facts.total_stride, tuple) else ()
-        known = [s for s in strides if isinstance(s, int | Fraction)]
-        return [size or 256 / float(max(known, default=1)) for size in facts.size[:2]]
-
-    largest = max(max(sides(box.facts), default=1) for box in boxes)
-    deepest = max(box.facts.channels or 1 for box in boxes)
-    solids = []
-    for box in boxes:
-        lengths = [8 + tallest * sqrt(side / largest) for side in sides(box.facts)]
-        solids.append(
-            _Solid(
-                thickness=2 + 26 * sqrt((box.facts.channels or 1) / deepest),
-                side=lengths[0] if lengths else 10,
-                depth=lengths[1] * 0.24 if len(lengths) > 1 else 0,
-                stack=_COPY * min(box.repeats - 1, 2),
-                lead=_BYPASS if box.bypass else 0,
-            )
-        )
-    return solids
-
-
-def _lanes(boxes: list[Box]) -> dict[int, tuple[int, list[int]]]:
-    """For each box with skip connections, their lane and their ends. Short ones lie inside."""
-    ends = defaultdict(list)
-    for i, box in enumerate(boxes):
-        for source in box.sources:
-            if source != i - 1:
-                ends[source].append(i)
-    # Half steps, since a connection leaves a box further along than another arrives.
-    taken = [0] * (2 * len(boxes))
-    lanes = {}
-    for source in sorted(ends, key=lambda s: ends[s][-1] - s):
-        stretch = slice(2 * source + 1, 2 * ends[source][-1] + 1)
-        lane = max(taken[stretch]) + 1
-        taken[stretch] = [lane] * (stretch.stop - stretch.start)
-        lanes[source] = lane, ends[source]
-    return dict(sorted(lanes.items()))
-
-
-def _wrapped(phrases: list[str], room: float, joint: str) -> list[str]:
-    lines: list[str] = []
-    for phrase in phrases:
-        if lines and text_width(f"{lines[-1]}{joint} {phrase}") <= room:
-            lines[-1] += f"{joint} {phrase}"
-        else:
-            lines[-1:] = [*(line + joint for line in lines[-1:]), phrase]
-    return lines
-
-
-def _shortened(words: str, most: int) -> str:
-    words = " ".join(words.split())
-    return words if len(words) <= most else f"{words[: most // 2 - 1]}…{words[-most // 2 :]}"
-
-
 class _Drawing:
     def __init__(self, boxes: list[Box], down: bool) -> None:
         self.boxes, self.down = boxes, down
-        self.solids = _solids(boxes, 56 if down else 84)
-        self.lanes = _lanes(boxes)
+        self.solids = solids_of(boxes, 56 if down else 84)
+        self.lanes = lanes_of(boxes)
         self.shapes: list[str] = []
         half = max(s.breadth / 2 + (9 if s.lead else 0) for s in self.solids)
         self.rim = _MARGIN + _LANE * max((lane for lane, _ in self.lanes.values()), default=0)
         self.axis = self.rim + half
         words = [self._words(box) for box in boxes]
+        if not down:  # Fields share the last line, where they can be read as a row.
+            most = max(len(own) for own in words)
+            words = [
+                [*own, *[("", "")] * (most - len(own)), (box.field, "quiet")]
+                for own, box in zip(words, boxes, strict=True)
+            ]
         widths = [max(text_width(w, style == "strong") for w, style in own) for own in words]
         heights = [LINE_HEIGHT * len(own) for own in words]
         self.centres: list[float] = []
@@ -169,30 +106,27 @@ class _Drawing:
             self._footnote(wording.STATISTICS_NOTE)
 
     def _words(self, box: Box) -> list[Line]:
-        name = _shortened(box.facts.name, 36 if self.down else 22)
-        phrases = [_shortened(p, 40) for p in box.phrases if p != name]
-        phrases += ["output"] if box.early_output else []
+        name = shortened(box.facts.name, 36 if self.down else 22)
+        phrases = [shortened(p, 40) for p in box.phrases if p != name]
+        phrases += ["output"] if box.is_output else []
         if self.down:
             heading = [(f"{name} → {box.shape}", "strong")]
-            rest = _wrapped([*phrases, *filter(None, [box.field])], 300, ",")
+            rest = wrapped([*phrases, *filter(None, [box.field])], 300, ",")
             return [*heading, *((line, "") for line in rest)]
         heading = [(box.shape, "strong"), (name, "quiet")]
-        rest = [line for phrase in phrases for line in _wrapped(phrase.split(), 112, "")]
-        return [
-            *heading,
-            *((line, "") for line in rest),
-            *([(box.field, "quiet")] if box.field else []),
-        ]
+        rest = [line for phrase in phrases for line in wrapped(phrase.split(), 112, "")]
+        return [*heading, *((line, "") for line in rest)]
 
     def _labels(self, lines: list[Line], centre: float, start: float) -> None:
         top = centre - LINE_HEIGHT * len(lines) / 2 if self.down else start
         for row, (words, style) in enumerate(lines):
             x, anchor = (start, "start") if self.down else (centre, "middle")
-            self.shapes.append(label(words, x, top + LINE_HEIGHT * row + 12, anchor, style))
+            if words:
+                self.shapes.append(label(words, x, top + LINE_HEIGHT * row + 12, anchor, style))
 
     def _footnote(self, note: str) -> None:
         self.width = max(self.width, 200)
-        for line in _wrapped(note.split(), self.width - 2 * _MARGIN, ""):
+        for line in wrapped(note.split(), self.width - 2 * _MARGIN, ""):
             self.shapes.append(label(line, _MARGIN, self.height + 12, style="quiet"))
             self.height += LINE_HEIGHT
         self.height += 4
@@ -210,9 +144,8 @@ class _Drawing:
         if i - 1 in box.sources:
             line = [(self._ends(i - 1)[1] + 2, self.axis), (start - 2, self.axis)]
             self._arrow(line, "currentColor", "pp-net-flow", (i - 1, i))
-        faces = []
-        for copy in range(0, int(solid.stack) + 1, _COPY):
-            faces += self._faces(solid, start + solid.lead + copy)
+        copies = range(0, int(solid.stack) + 1, COPY)
+        faces = [face for copy in copies for face in self._faces(i, solid.lead + copy)]
         colour = _COLOURS.get(box.role, _COLOURS["input"])
         title = element("title", escape(_sentence(self.boxes, i)))
         self.shapes.append(
@@ -228,19 +161,22 @@ class _Drawing:
         if box.bypass:
             self._bypass(box.bypass, start, end, self.axis - solid.breadth / 2 - 8)
 
-    def _faces(self, solid: _Solid, u: float) -> list[str]:
+    def _faces(self, i: int, u: float) -> list[str]:
+        solid, (start, end) = self.solids[i], self._ends(i)
+
+        def drawn(points: list[Point]) -> str:
+            # Going down, a box is turned over, so that it is seen from above.
+            return self._path([(end - a if self.down else start + a, b) for a, b in points], True)
+
         t, d = solid.thickness, solid.depth
         top, bottom = self.axis - solid.breadth / 2 + d, self.axis + solid.breadth / 2
         lid = [(u, top), (u + d, top - d), (u + t + d, top - d), (u + t, top)]
         face = [(u + t, top), (u + t + d, top - d), (u + t + d, bottom - d), (u + t, bottom)]
-        outline = self._path([*lid[:3], *face[2:], (u, bottom)], True)
+        outline = drawn([*lid[:3], *face[2:], (u, bottom)])
         shades = [("0.45", lid), ("0.22", face)] if d else []
         return [
             element("path", d=outline),
-            *(
-                element("path", d=self._path(p, True), fill="#fff", fill_opacity=o)
-                for o, p in shades
-            ),
+            *(element("path", d=drawn(p), fill="#fff", fill_opacity=o) for o, p in shades),
         ]
 
     def _bypass(self, join: str, start: float, end: float, level: float) -> None:
@@ -252,7 +188,7 @@ class _Drawing:
             "multiply": [[(u - 2.2, v - k), (u + 2.2, v + k)] for k in (-2.2, 2.2)],
         }.get(join, [])
         lines = [[(start + 4, v), (start + 4, level), (u, level), (u, v - r)], *marks]
-        through = [[(start - 2, v), (start + _BYPASS, v)], [(end - _BYPASS, v), (u - r, v)]]
+        through = [[(start - 2, v), (start + BYPASS, v)], [(end - BYPASS, v), (u - r, v)]]
         x, y = (v, u) if self.down else (u, v)
         parts = element("path", d="".join(map(self._path, lines))) + element(
             "circle", cx=x, cy=y, r=r

@@ -276,7 +276,7 @@ def indexing(x: Tensor, key: Any) -> Effect:
         if isinstance(part, slice):
             routes.append(_sliced(part, x.shape[len(routes)], target))
         elif part is not None:
-            routes.append(LOSE)
+            routes.append(Route("pick", place=(part,)))
         target += not isinstance(part, int)
     return Effect("cropping", (tuple(routes),))
 

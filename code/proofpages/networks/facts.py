@@ -8,8 +8,8 @@ from typing import Any, Literal
 from proofpages.networks.trace import Shape
 
 Count = int | Literal["unknown"]
-# One entry per spatial axis, or one word for all. None if the input does not reach the layer.
-Extent = tuple[int | Fraction | str, ...] | Literal["global", "unknown"] | None
+# One entry per spatial axis, or "global" or "unknown" for all. None if no input reaches the layer.
+Extent = tuple[int | Fraction | str, ...] | str | None
 Shapes = Shape | tuple[Shape, ...] | None
 
 

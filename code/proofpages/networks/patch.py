@@ -28,10 +28,10 @@ class PatchFigure(Figure):
     at: tuple[int, ...]
 
     def to_html(self) -> str:
-        spans = json.dumps(self.spans, separators=(",", ":"))
+        at, spans = (json.dumps(value, separators=(",", ":")) for value in (self.at, self.spans))
         return "\n".join(
             [
-                f'<div class="pp-net pp-net-patch" data-at="{json.dumps(self.at)}" data-spans="{spans}">',
+                f'<div class="pp-net pp-net-patch" data-at="{at}" data-spans="{spans}">',
                 self.to_svg(),
                 f'<p class="pp-net-reading" aria-live="polite">{escape(self.lines[0])}</p>',
                 *(f'<p class="pp-net-note">{escape(line)}</p>' for line in self.lines[1:]),

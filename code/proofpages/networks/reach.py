@@ -13,7 +13,7 @@ Origin = tuple[int, int]  # Which input, and which of its axes.
 class Local:
     """An input axis that lies along `axis` of a tensor, each position seeing part of it."""
 
-    axis: int
+    axis: int | None  # None once a single position has been picked.
     sight: Any  # Endless or Bounded.
     folds: tuple[Shape, ...] = ()
 
@@ -86,7 +86,7 @@ class Reach:
             normed |= self.normed.get(source, normed)
             routes = step.effect.routes[index] if index < len(step.effect.routes) else ()
             for origin, state in self.states.get(source, {}).items():
-                if isinstance(state, Local):
+                if isinstance(state, Local) and state.axis is not None:
                     route = routes[state.axis] if routes else LOSE
                     if route.how in ("norm", "stat"):
                         normed |= {origin}
@@ -94,7 +94,7 @@ class Reach:
                         continue
                     if route.window and "kernel" in step.effect.settings and not state.folds:
                         self.slid.add(origin)
-                    state = self._moved(state, route, source, step.outputs[0])
+                    state = self._moved(state, route, source.shape[state.axis], step.outputs[0])
                 elif state == "unknown" and (step.effect.whole or self._reads_all(source, routes)):
                     state = "global"
                 merged[origin] = _joined(merged[origin], state) if origin in merged else state
@@ -107,16 +107,16 @@ class Reach:
             for axis, (route, size) in enumerate(zip(routes, x.shape, strict=True))
         )
 
-    def _moved(self, state: Local, route: Route, source: Tensor, out: Tensor) -> State:
+    def _moved(self, state: Local, route: Route, size: int | None, out: Tensor) -> State:
         if route.how == "mix":
             return "global"
         if route.how == "lose" or (route.window and state.folds):
             return "unknown"
-        if route.how == "fold":
-            return Local(route.axis, state.sight, (*state.folds, route.place))
+        if route.how in ("fold", "pick"):
+            axis = route.axis if route.how == "fold" else None
+            return Local(axis, state.sight, (*state.folds, route.place))
         if not route.window:
             return state if state.axis == route.axis else replace(state, axis=route.axis)
-        size = source.shape[state.axis]
         if size is None and route.window.before is None:
             self.guessed.add(route.window.stride)
         window = route.window.on(self.guess if size is None else size)

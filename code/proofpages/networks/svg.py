@@ -27,14 +27,33 @@ def text_width(words: str, bold: bool = False) -> float:
     return sum(map(ems, words)) * FONT_SIZE * (1.12 if bold else 1)
 
 
+def wrapped(phrases: list[str], room: float, joint: str) -> list[str]:
+    lines: list[str] = []
+    for phrase in phrases:
+        if lines and text_width(f"{lines[-1]}{joint} {phrase}") <= room:
+            lines[-1] += f"{joint} {phrase}"
+        else:
+            lines[-1:] = [*(line + joint for line in lines[-1:]), phrase]
+    return lines
+
+
+def shortened(words: str, most: int) -> str:
+    words = " ".join(words.split())
+    return words if len(words) <= most else f"{words[: most // 2 - 1]}…{words[-most // 2 :]}"
+
+
 def number(value: float) -> str:
     return f"{round(value, 1) + 0:.1f}".removesuffix(".0")
+
+
+def _attribute(value: object) -> str:
+    return number(value) if isinstance(value, float) else escape(str(value))
 
 
 def element(tag: str, content: str | None = None, **attributes: object) -> str:
     """Attribute names are written with underscores for hyphens, and `class_` for class."""
     written = "".join(
-        f' {name.rstrip("_").replace("_", "-")}="{number(v) if isinstance(v, float) else escape(str(v))}"'
+        f' {name.rstrip("_").replace("_", "-")}="{_attribute(v)}"'
         for name, v in attributes.items()
         if v is not None
     )
@@ -96,7 +115,8 @@ class Figure(Display):
         return (
             f'<div class="pp-net{wide}">\n'
             '<div class="pp-net-scroll" role="group" tabindex="0" aria-label="Network diagram" '
-            f'style="--pp-net-least: {round(self.width * 0.76)}px">\n{self.to_svg()}\n</div>\n</div>'
+            f'style="--pp-net-least: {round(self.width * 0.76)}px">\n'
+            f"{self.to_svg()}\n</div>\n</div>"
         )
 
     def __repr__(self) -> str:

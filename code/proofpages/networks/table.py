@@ -65,7 +65,8 @@ class Table(Display):
         wide = " pp-wide" if len(self.columns) > 7 else ""
         lines = [
             f'<div class="pp-net{wide}">',
-            f'<div class="pp-net-scroll" role="group" tabindex="0" aria-label="{escape(self.title)}">',
+            '<div class="pp-net-scroll" role="group" tabindex="0" '
+            f'aria-label="{escape(self.title)}">',
             '<table class="pp-net-table">',
             "<thead>",
             *self._html_head(),
@@ -101,7 +102,7 @@ class Table(Display):
         return [(name, len(list(run))) for name, run in groupby(c.group for c in self.columns)]
 
     def _html_row(self, row: Row) -> str:
-        cells = []
+        cells: list[str] = []
         for column, entry in zip(self.columns, row, strict=True):
             words = f"<mark>{escape(str(entry))}</mark>" if entry.differs else escape(str(entry))
             long = len(str(entry)) > (24 if cells else 18)
@@ -118,7 +119,8 @@ class Table(Display):
         widths = []
         for column, (title, *cells) in zip(self.columns, zip(*rows, strict=True), strict=True):
             usual = median_high(map(len, cells or [""]))
-            widths.append(max(len(title), column.width, -(-usual // 8) * 8))
+            least = max(len(title), column.width)
+            widths.append(least if usual <= least else -(-usual // 8) * 8)
 
         def line(cells: list[str]) -> str:
             # A cell that is too long pushes its own row only, until there is room again.

@@ -53,7 +53,7 @@ def layer_table(
     if columns is None:
         # A source is worth naming only where it is not the row above.
         for row, layer, above in zip(rows, layers, blocks[len(network.inputs) - 1 :], strict=False):
-            if layer.sources in ((above.name,), (above.layers[-1].name,)):
+            if layer.sources == (above.name,):
                 row["sources"] = Entry(row["sources"].value, "")
         names = [name for name in names if any(str(row[name]) for row in rows)]
     total = [entry(network, name) if name in _TOTALS else Entry(None) for name in names]

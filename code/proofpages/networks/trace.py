@@ -37,12 +37,13 @@ class Route:
     keep: it becomes output axis `axis`, read through `window` if there is one.
     norm: the same, and statistics are taken along it.
     fold: it is flattened into `axis`, at `place` among other axes.
+    pick: one position, `place`, is taken from it.
     mix: every output reads all of it.
     stat: it is reduced, but only to a normalization's statistics.
     lose: we cannot say.
     """
 
-    how: Literal["keep", "norm", "fold", "mix", "stat", "lose"]
+    how: Literal["keep", "norm", "fold", "pick", "mix", "stat", "lose"]
     axis: int = 0
     window: Window | None = None
     place: Shape = ()
@@ -85,11 +86,10 @@ class Call:
     settings: dict[str, Any] = field(default_factory=dict)
     bare: bool = False  # Such as `a + b`: no layer of the model.
 
-    def leaves(self) -> Iterator["Call"]:
-        if not self.children:
-            yield self
+    def all_operations(self) -> Iterator[Operation]:
+        yield from self.operations
         for child in self.children:
-            yield from child.leaves()
+            yield from child.all_operations()
 
     def settle(self) -> "Call":
         """A layer that called no other layer is a single row, however it is written."""
@@ -147,4 +147,4 @@ class Trace:
     batch: int = 1
 
     def operations(self) -> list[Operation]:
-        return [step for leaf in self.root.leaves() for step in leaf.operations]
+        return list(self.root.all_operations())

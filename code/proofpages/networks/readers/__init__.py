@@ -42,8 +42,9 @@ def _checked(given: Any) -> InputShapes | None:
         ):
             shown = "an array" if hasattr(given, "dtype") else repr(given)
             raise ValueError(
-                "input_shape is a tuple of positive sizes (or None) without the batch axis, such as "
-                f"(256, 256, 3); for several inputs, a list or dict of them. Got {shown}."
+                "input_shape is a tuple of positive sizes (or None) without the batch axis, "
+                f"such as (256, 256, 3); for several inputs, a list or dict of them. "
+                f"Got {shown}."
             )
         return tuple(None if size is None else int(size) for size in value)
 

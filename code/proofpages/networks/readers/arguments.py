@@ -4,6 +4,8 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+from proofpages.networks.trace import Tensor
+
 
 class ShapeError(ValueError):
     """The input shape is missing, or the model does not take it."""
@@ -41,3 +43,22 @@ def input_names(inputs: Any) -> list[str]:
         return [str(name) for name in inputs]
     count = len(inputs) if isinstance(inputs, list) else 1
     return ["input"] if count == 1 else [f"input {number + 1}" for number in range(count)]
+
+
+def mapped(function: Callable[[Any], Any], value: Any) -> Any:
+    """Apply `function` to the items of nested lists, tuples and dicts, keeping their order."""
+    if isinstance(value, dict):
+        return {key: mapped(function, item) for key, item in value.items()}
+    if isinstance(value, tuple) and hasattr(value, "_make"):
+        return value._make(mapped(function, item) for item in value)
+    if isinstance(value, list | tuple):
+        return (list if isinstance(value, list) else tuple)(
+            mapped(function, item) for item in value
+        )
+    return function(value)
+
+
+def flat(value: Any, kind: type = Tensor) -> list[Any]:
+    found: list[Any] = []
+    mapped(lambda item: found.append(item) if isinstance(item, kind) else None, value)
+    return found

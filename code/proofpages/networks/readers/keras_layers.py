@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
 from math import prod
 from typing import Any
 
@@ -29,7 +28,6 @@ def is_stock(thing: Any) -> bool:
     return getattr(thing, "__module__", "").startswith("keras.")
 
 
-@cache
 def rule_for(cls: type) -> Rule | None:
     """The rule of a stock layer, or of a subclass that computes the same thing."""
     for base in cls.__mro__:
@@ -287,4 +285,5 @@ def _recurrence(layer: Any, xs: list[Tensor], out: Tensor, options: dict[str, An
 
 def applies_activation(layer: Any) -> bool:
     """Whether `layer.activation` is applied to the layer's result. A recurrent layer's is not."""
-    return rule_for(type(layer)) in (_convolution, _dense, _einsum_dense, _unchanged)
+    rules: list[Rule] = [_convolution, _dense, _einsum_dense, _unchanged]
+    return rule_for(type(layer)) in rules

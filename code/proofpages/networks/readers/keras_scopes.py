@@ -7,7 +7,9 @@ from typing import Any
 
 import keras
 
+from proofpages.networks import effects
 from proofpages.networks.readers import keras_operations
+from proofpages.networks.readers.arguments import flat, mapped
 from proofpages.networks.trace import Call, Tensor, Weight, bare_call
 
 
@@ -31,25 +33,6 @@ def is_array(value: Any) -> bool:
     )
 
 
-def mapped(function: Callable[[Any], Any], value: Any) -> Any:
-    """Like `keras.tree.map_structure`, but keeps a dict's order, and is quicker."""
-    if isinstance(value, dict):
-        return {key: mapped(function, item) for key, item in value.items()}
-    if isinstance(value, tuple) and hasattr(value, "_make"):
-        return value._make(mapped(function, item) for item in value)
-    if isinstance(value, list | tuple):
-        return (list if isinstance(value, list) else tuple)(
-            mapped(function, item) for item in value
-        )
-    return function(value)
-
-
-def flat(value: Any, kind: type = Tensor) -> list[Any]:
-    found: list[Any] = []
-    mapped(lambda item: found.append(item) if isinstance(item, kind) else None, value)
-    return found
-
-
 def node_of(symbolic: Any) -> Any:
     """The call that made a symbolic tensor. Keras has no public way to ask."""
     operation, index, _ = getattr(symbolic, "_keras_history", (None, 0, 0))
@@ -71,7 +54,8 @@ def ancestry(end: Any, parents: Callable[[Any], Any], known: dict[int, Any]) -> 
 class Scope(ABC):
     """Translates between our tensors and the ones that a layer's code is given."""
 
-    def __init__(self) -> None:
+    def __init__(self, call_layer: Callable[[Any, Any, Any, list[Call]], Any]) -> None:
+        self.call_layer = call_layer
         self.calls: list[Call] = []
         # The native tensor is held so that its id stays its own.
         self.known: dict[int, tuple[Any, Tensor]] = {}
@@ -127,10 +111,30 @@ class SymbolicScope(Scope):
                 raise LookupError("a symbolic tensor came from nowhere")
             self.known[id(native)] = native, tensor_like(native, constant=True)
             return
-        outputs = [tensor_like(output) for output in node.outputs]
+        args, kwargs = self.ours((node.arguments.args, node.arguments.kwargs))
+        if isinstance(node.operation, keras.Layer):  # Made on the spot, as by `layers.add`.
+            outputs = keras.tree.flatten(self.call_layer(node.operation, args, kwargs, self.calls))
+        else:
+            outputs = [tensor_like(output) for output in node.outputs]
+            self.calls += operation_call(node.operation, [*args, *kwargs.values()], outputs)
         self.known |= {id(n): (n, ours) for n, ours in zip(node.outputs, outputs, strict=True)}
-        arguments = self.ours([*node.arguments.args, *node.arguments.kwargs.values()])
-        self.calls += operation_call(node.operation, arguments, outputs)
+
+
+class EagerScope(Scope):
+    """For code that needs numbers. It gets zeros, and only the layers that it calls are seen."""
+
+    def blank(self, tensor: Tensor) -> Any:
+        return keras.ops.zeros(tensor.shape, tensor.dtype)
+
+    def parents(self, native: Any) -> list[Any]:
+        return []
+
+    def record(self, native: Any) -> None:
+        read = {x for call in self.calls for x in call.sources}
+        given = [x for _, x in self.known.values()]
+        sources, made = [x for x in given if x not in read] or given[-1:], tensor_like(native)
+        self.known[id(native)] = native, made
+        self.calls += bare_call("untraced_code", effects.UNKNOWN, sources, [made])
 
 
 def operation_call(operation: Any, arguments: list[Any], outputs: list[Tensor]) -> list[Call]:

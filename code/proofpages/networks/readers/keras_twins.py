@@ -1,0 +1,98 @@
+"""Runs custom Keras code on twins of its layers, so that the model itself is never touched."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import keras
+
+from proofpages.networks.readers.arguments import ShapeError, mapped
+from proofpages.networks.readers.keras_scopes import EagerScope, Scope, SymbolicScope
+from proofpages.networks.readers.keras_shapes import refusal, symbolic
+from proofpages.networks.trace import Call
+
+_MAKES_NO_WEIGHTS = (keras.Layer.build, keras.Model.build, keras.Sequential.build)
+
+
+class Twins:
+    def __init__(self, call_layer: Callable[[Any, Any, Any, list[Call]], Any]) -> None:
+        self.call_layer = call_layer
+        self.clones: dict[int, Any] = {}
+        self.twins: dict[int, Any] = {}
+        self.twin_classes: dict[type, type] = {}
+        self.originals: dict[int, Any] = {}
+        self.scopes: list[Scope] = []
+        self.failed: set[tuple[object, type]] = set()
+        self.kinds: list[type[Scope]] = [SymbolicScope, EagerScope]
+        if keras.backend.backend() == "tensorflow":
+            from proofpages.networks.readers.tensorflow_scope import TensorFlowScope
+
+            self.kinds.insert(1, TensorFlowScope)
+
+    def built(self, layer: Any, args: Any, kwargs: Any) -> Any:
+        """`layer`, or a built copy of it if it has yet to make its weights."""
+        if layer.built or type(layer).build in _MAKES_NO_WEIGHTS:
+            return layer
+        if id(layer) not in self.clones:
+            try:
+                clone = type(layer).from_config(layer.get_config())
+                clone.trainable = layer.trainable
+            except Exception as error:
+                raise ValueError(
+                    f"{layer.name} has no weights yet, and cannot be copied to find their sizes. "
+                    "Call the model once on an example, and pass it again."
+                ) from error
+            try:
+                clone(*symbolic(args), **symbolic(kwargs))
+            except Exception as error:
+                raise refusal(layer, error) from None
+            self.clones[id(layer)] = clone
+        return self.clones[id(layer)]
+
+    def follow(self, code: Any, args: Any, kwargs: Any) -> tuple[Any, list[Call]] | None:
+        """The result of a layer or function and the calls that it made, if it can be followed."""
+        function = self.of(code).call if isinstance(code, keras.Layer) else self.of(code)
+        for kind in self.kinds:
+            # Without this memory, each level of nesting would multiply the attempts.
+            if (code, kind) in self.failed:
+                continue
+            self.scopes.append(scope := kind(self.call_layer))
+            try:
+                return scope.run(function, args, kwargs), scope.calls
+            except ShapeError:
+                raise
+            except Exception:  # Any code may fail on tensors that are not its own kind.
+                self.failed.add((code, kind))
+            finally:
+                self.scopes.pop()
+        return None
+
+    def of(self, value: Any) -> Any:
+        """A copy that shares only weights with the original, and whose layers report to us."""
+        if inspect.ismethod(value) and isinstance(value.__self__, keras.Layer):
+            return value.__func__.__get__(self.of(value.__self__))
+        if not isinstance(value, keras.Layer):
+            return value
+        if id(value) not in self.twins:
+            twin: Any = object.__new__(self._twin_class(type(value)))
+            self.twins[id(value)], self.originals[id(twin)] = twin, value
+            for name, item in vars(value).items():
+                vars(twin)[name] = mapped(self.of, item)
+        return self.twins[id(value)]
+
+    def _twin_class(self, cls: type) -> type:
+        def report(twin: Any, *args: Any, **kwargs: Any) -> Any:
+            scope = self.scopes[-1]
+            args, kwargs = scope.ours((args, kwargs))
+            return scope.native(
+                self.call_layer(self.originals[id(twin)], args, kwargs, scope.calls)
+            )
+
+        if cls not in self.twin_classes:
+            members = {
+                "__call__": report,
+                "__setattr__": object.__setattr__,
+                "add_loss": lambda twin, loss: None,
+            }
+            self.twin_classes[cls] = type(cls)(cls.__name__, (cls,), members)
+        return self.twin_classes[cls]

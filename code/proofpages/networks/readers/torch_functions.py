@@ -1,0 +1,220 @@
+"""The effects of PyTorch's functions. Modules need no rules, since they all end in these."""
+
+import re
+from dataclasses import dataclass, replace
+from math import prod
+from typing import Any
+
+from proofpages.networks import effects, wording
+from proofpages.networks.effects import kept, per_axis, product
+from proofpages.networks.readers.arguments import flat
+from proofpages.networks.trace import LOSE, MIX, Effect, Route, Tensor
+from proofpages.networks.windows import Window
+
+_RESHAPES = {
+    "view",
+    "viewas",
+    "reshape",
+    "reshapeas",
+    "flatten",
+    "unflatten",
+    "squeeze",
+    "unsqueeze",
+}
+_MOVES = {
+    "stack", "repeat", "tile", "flip", "roll", "gather", "indexselect", "unbind", "unfold",
+    "movedim", "select", "setitem", "copy", "t", "repeatinterleave", "fold",
+}  # fmt: skip
+_NORMS = {"batchnorm", "instancenorm", "groupnorm", "layernorm", "rmsnorm", "normalize"}
+
+
+@dataclass(frozen=True)
+class Arguments:
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+
+    def __call__(self, position: int, name: str, default: Any = None) -> Any:
+        return self.args[position] if position < len(self.args) else self.kwargs.get(name, default)
+
+
+def effect_of(name: str, given: Arguments, out: Tensor) -> Effect:
+    xs = flat([given.args, given.kwargs])
+    name, x = effects.spelling(name), xs[0]
+    if name in (
+        "radd",
+        "rsub",
+        "rmul",
+        "rdiv",
+        "rtruediv",
+        "rpow",
+        "iadd",
+        "isub",
+        "imul",
+        "itruediv",
+    ):
+        name = name[1:]
+    if name in ("max", "min") and len(xs) == 2:
+        name += "imum"
+    if name in effects.ARITHMETIC:
+        exponent = given(1, "exponent") if name == "pow" else None
+        return effects.arithmetic(name, xs[:1] if name == "expandas" else xs, out, exponent)
+    if name in effects.ACTIVATIONS:
+        if name == "hardtanh" and (given(1, "min_val"), given(2, "max_val")) == (0, 6):
+            name = "relu6"
+        return effects.activation(
+            name, x, given(1, "negative_slope", 0.01) if name == "leakyrelu" else None
+        )
+    if name in effects.SOFTMAXES and given(1, "dim") is not None:
+        return effects.mixing("activation", x, given(1, "dim"), activation=effects.SOFTMAXES[name])
+    if name in effects.REDUCTIONS:
+        axes = given(2 if name == "norm" else 1, "dim", given.kwargs.get("axis"))
+        return effects.reduction(
+            effects.REDUCTIONS[name], x, out, None if isinstance(axes, bool) else axes
+        )
+    if name in _NORMS:
+        return _normalization(name, given, x)
+    if name in _RESHAPES:
+        return effects.reshaping(x, out)
+    if name in _MOVES:
+        return Effect("reshape")
+    if "dropout" in name:
+        return effects.pointwise("dropout", [x], out, rate=given(1, "p", 0.5))
+    if found := re.fullmatch(r"conv(transpose)?([123])d", name):
+        return _convolution(given, out, int(found[2]), bool(found[1]))
+    if found := re.fullmatch(r"(adaptive)?(max|avg)pool([123])d(withindices)?", name):
+        axes, mode = range(x.rank - int(found[3]), x.rank), found[2].replace("avg", "average")
+        if found[1]:
+            return effects.adaptive_pooling(x, out, axes, mode=mode)
+        return _pooling(given, x, axes, mode)
+    return _other(name, given, xs, out)
+
+
+def _other(name: str, given: Arguments, xs: list[Tensor], out: Tensor) -> Effect:
+    x = xs[0]
+    match name:
+        case "linear":
+            return effects.dense(x, out, bias=given(2, "bias") is not None)
+        case "embedding":
+            return Effect("embedding", (kept(x),), settings={"filters": out.shape[-1]})
+        case "pad":
+            amounts = given(1, "pad")
+            pairs = {x.rank - 1 - i // 2: amounts[i : i + 2] for i in range(0, len(amounts), 2)}
+            return effects.padding(x, pairs, given(2, "mode", "constant"))
+        case "interpolate":
+            # A factor that is not whole sets the positions, even if the sizes happen to divide.
+            factor = given(2, "scale_factor")
+            factors = factor if isinstance(factor, list | tuple) else [factor or 1]
+            even = not given(4, "align_corners") and all(f == int(f) for f in factors)
+            mode = given(3, "mode", "nearest")
+            return effects.resizing(x, out, range(2, x.rank), mode if even else f"{mode}, uneven")
+        case "pixelshuffle":
+            effect = effects.resizing(x, out, (x.rank - 2, x.rank - 1), "nearest")
+            return replace(effect, routes=((*effect.routes[0][:-3], LOSE, *effect.routes[0][-2:]),))
+        case "cat" | "concat" | "concatenate":
+            return effects.concatenation(xs, given(1, "dim", given.kwargs.get("axis", 0)))
+        case "chunk" | "split" | "tensorsplit":
+            return Effect("cropping", (kept(x, {given(2, "dim", 0): LOSE}),))
+        case "getitem":
+            return effects.indexing(x, given(1, "index"))
+        case "permute":
+            return effects.transposition(x, flat([given.args, given.kwargs], int))
+        case "transpose" | "swapaxes":
+            return effects.swap(x, *flat([given.args, given.kwargs], int))
+        case "matmul" | "mm" | "bmm":
+            return effects.matmul(x, xs[1], out)
+        case "einsum" if isinstance(given.args[0], str):
+            return effects.einsum(given.args[0], xs, out)
+        case "lstm" | "gru" | "rnntanh" | "rnnrelu" if isinstance(given.args[1], Tensor | tuple):
+            return _recurrence(given, x)
+        case "scaleddotproductattention":
+            return _attention(given, xs)
+        case "multiheadattentionforward":
+            return _multi_head_attention(given, xs)
+    return effects.UNKNOWN
+
+
+def _padding_words(pads: tuple[int, ...]) -> str:
+    return wording.text(wording.one_if_equal(pads)) if any(pads) else "valid"
+
+
+def _convolution(given: Arguments, out: Tensor, count: int, transposed: bool) -> Effect:
+    x, weight = given(0, "input"), given(1, "weight")
+    kernels, strides = weight.shape[2:], per_axis(given(3, "stride", 1), count)
+    dilations = per_axis(given(7 if transposed else 5, "dilation", 1), count)
+    padding, groups = given(4, "padding", 0), given(6, "groups", 1)
+    if padding == "same":
+        pads = tuple((k - 1) * d // 2 for k, d in zip(kernels, dilations, strict=True))
+    else:
+        pads = per_axis(0 if padding == "valid" else padding, count)
+    geometry = zip(kernels, strides, dilations, pads, strict=True)
+    windows = {x.rank - count + i: Window(*own, transposed) for i, own in enumerate(geometry)}
+    depthwise = 1 < groups == x.shape[-count - 1]
+    return effects.convolution(
+        x,
+        out,
+        windows,
+        prod(weight.shape),
+        padding="same" if padding == "same" else _padding_words(pads),
+        variant="depthwise" if depthwise else None,
+        groups=groups if groups > 1 and not depthwise else None,
+        bias=given(2, "bias") is not None,
+    )
+
+
+def _pooling(given: Arguments, x: Tensor, axes: range, mode: str) -> Effect:
+    kernels = per_axis(given(1, "kernel_size"), len(axes))
+    strides = per_axis(given(2, "stride") or kernels, len(axes))
+    pads = per_axis(given(3, "padding", 0), len(axes))
+    dilations = per_axis(given(4, "dilation", 1) if mode == "max" else 1, len(axes))
+    windows = {a: Window(kernels[i], strides[i], dilations[i], pads[i]) for i, a in enumerate(axes)}
+    return effects.filtering("pooling", x, windows, padding=_padding_words(pads), mode=mode)
+
+
+def _normalization(name: str, given: Arguments, x: Tensor) -> Effect:
+    axes: Any = range(2, x.rank)
+    if name in ("batchnorm", "instancenorm"):
+        live = (
+            given(5, "training", False)
+            if name == "batchnorm"
+            else given(5, "use_input_stats", True)
+        )
+        axes = axes if live else ()
+    elif name == "normalize":
+        return effects.normalization(x, effects.axes_of(x, given(2, "dim", 1)), variant="unit")
+    elif name == "groupnorm":
+        name = "instancenorm" if given(1, "num_groups") == x.shape[1] else name
+    else:
+        axes = range(x.rank - len(per_axis(given(1, "normalized_shape"), 1)), x.rank)
+    variant = name.removesuffix("norm").replace("rms", "RMS")
+    return effects.normalization(x, axes, variant=variant, epsilon=given.kwargs.get("eps"))
+
+
+def _recurrence(given: Arguments, x: Tensor) -> Effect:
+    if x.rank == 2:  # A packed sequence.
+        return replace(effects.UNKNOWN, role="recurrence")
+    weights = sum(prod(w.shape) for w in given.args[2] if w.rank == 2)
+    batch = 0 if given.args[8] else 1
+    routes = tuple(Route("keep", axis) if axis == batch else MIX for axis in range(3))
+    units = flat(given.args[1])[-1].shape[-1]
+    return Effect("recurrence", (routes,), product(*x.shape[:2], weights), {"filters": units})
+
+
+def _attention(given: Arguments, xs: list[Tensor]) -> Effect:
+    query, key, value = xs[:3]
+    across = MIX if given(3, "attn_mask") is None else LOSE
+    routes = (kept(query, {-1: MIX}), kept(key, {-2: across, -1: MIX}), kept(value, {-2: across}))
+    cost = product(*query.shape[:-1], key.shape[-2], (key.shape[-1] or 0) + (value.shape[-1] or 0))
+    # Attention within windows keeps them on the batch axis, or on one more.
+    whole = across == MIX and query.shape[0] == 1 and query.rank <= 4
+    return Effect("attention", routes, cost, whole=whole)
+
+
+def _multi_head_attention(given: Arguments, xs: list[Tensor]) -> Effect:
+    """Its tensors have time first."""
+    query, key, value = xs[:3]
+    width, heads = given.args[3:5]
+    across = MIX if given.kwargs.get("attn_mask") is None or given.kwargs.get("is_causal") else LOSE
+    routes = (kept(query, {-1: MIX}), *(kept(x, {0: across, -1: MIX}) for x in (key, value)))
+    projections = sum(product(*x.shape, width) or 0 for x in (query, key, value, query))
+    scores = product(*query.shape, key.shape[0], 2) or 0
+    return Effect("attention", routes, projections + scores, {"heads": heads})
