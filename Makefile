@@ -1,0 +1,58 @@
+PYTHON ?= python3
+# `make venv LOCK=` installs the newest versions instead.
+LOCK ?= requirements.lock
+BIN := .venv/bin
+READY := .venv/.ready
+# Material prints a notice about its successor on every run.
+export NO_MKDOCS_2_WARNING := 1
+# Read from the environment, so that no shell interprets a title.
+override TITLE := $(value TITLE)
+export TITLE
+
+.PHONY: serve build test check accept new lint bench venv lock
+
+serve: $(READY)
+	$(BIN)/mkdocs serve --livereload $(ARGS)
+
+build: $(READY)
+	$(BIN)/mkdocs build --strict $(ARGS)
+
+test: $(READY)
+	@status=0; \
+	$(BIN)/pytest -q -n auto --dist loadfile $(PYTEST_ARGS) || status=1; \
+	$(BIN)/proofpages check || status=1; \
+	exit $$status
+
+check: $(READY)
+	$(BIN)/proofpages check $(ARGS)
+
+accept: $(READY)
+	$(BIN)/proofpages accept $(ARGS)
+
+new: $(READY)
+	@test -n "$$TITLE" || { echo 'Give a title: make new TITLE="My post"'; exit 2; }
+	@$(BIN)/proofpages new $(ARGS) -- "$$TITLE"
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	PYTHONPATH=code $(BIN)/lint-imports --no-cache
+
+bench: $(READY)
+	$(BIN)/python tests/benchmarks/run.py $(ARGS)
+
+venv: $(READY)
+
+$(READY): pyproject.toml package.json $(LOCK)
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \
+	  || { echo 'Python 3.11 or newer is needed. Name one: make PYTHON=python3.12'; exit 2; }
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet $(if $(LOCK),--constraint $(LOCK),--upgrade --upgrade-strategy eager) --editable '.[blog,dev]'
+	$(BIN)/python -m compileall -q --invalidation-mode checked-hash code/proofpages
+	touch $@
+
+lock: $(READY)
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+	  --extra blog --extra dev --output-file requirements.lock $(ARGS) pyproject.toml

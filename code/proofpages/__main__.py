@@ -1,0 +1,5 @@
+"""`python -m proofpages`."""
+
+from proofpages.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,126 @@
+"""The command line: argument parsing only."""
+
+import argparse
+import io
+import re
+import sys
+from pathlib import Path
+
+from proofpages import __version__
+
+
+def _shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d+)/(\d+)", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise argparse.ArgumentTypeError("write I/N with I from 1 to N, such as 2/4")
+    return int(match[1]), int(match[2])
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="proofpages",
+        description="A scientific blog that cannot silently go out of date.",
+        epilog="To see the blog, run: mkdocs serve",
+    )
+    top.add_argument("--version", action="version", version=f"proofpages {__version__}")
+    top.add_argument("-v", "--verbose", action="store_true", help="say why each post runs")
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(
+        name: str, summary: str, more: str, in_blog: bool = True
+    ) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}. {more}")
+        sub.add_argument(
+            "-v", "--verbose", action="store_true", default=argparse.SUPPRESS, help="say more"
+        )
+        if in_blog:
+            text = "the site's configuration (default: the nearest mkdocs.yml)"
+            sub.add_argument(
+                "-f", "--config-file", dest="config", type=Path, metavar="FILE", help=text
+            )
+        return sub
+
+    posts = "a post's path, folder or name (default: all but drafts)"
+    check = command(
+        "check",
+        "fail if any post has drifted",
+        "Runs the tests and every post afresh, compares the results with the records, and builds "
+        "the site strictly. Exit code 0: all true. 1: findings. 2: wrong usage or configuration.",
+    )
+    check.add_argument("posts", nargs="*", metavar="POST", help=posts)
+    check.add_argument("--all", action="store_true", help="run frozen posts too")
+    check.add_argument(
+        "--shard", type=_shard, default=(1, 1), metavar="I/N", help="check one Nth of the posts"
+    )
+    check.add_argument(
+        "--json",
+        nargs="?",
+        const="-",
+        metavar="FILE",
+        help="write the findings as JSON, to FILE or standard output",
+    )
+
+    accept = command(
+        "accept",
+        "run posts and write their records",
+        "Shows what changed, and refuses while tests fail. Review the records, then commit them.",
+    )
+    accept.add_argument("posts", nargs="*", metavar="POST", help=posts)
+    accept.add_argument(
+        "--refresh",
+        action="store_true",
+        help="also rewrite records whose inputs alone changed, and run the frozen posts named",
+    )
+
+    new = command("new", "start a post", "It builds at once, and no file is ever overwritten.")
+    new.add_argument("title", metavar="TITLE", help="the post's title, in quotes")
+    new.add_argument("--notebook", action="store_true", help="write an .ipynb notebook")
+    new.add_argument("--slides", action="store_true", help="write a slide deck")
+
+    init = command("init", "start a blog", "It has a post, tests, a Makefile and workflows.", False)
+    init.add_argument("dir", type=Path, metavar="DIR", help="a new or empty folder")
+
+    moving = command(
+        "import",
+        "turn a Jekyll Project Pages site into a blog",
+        "Lists whatever it could not convert, and never touches OLD.",
+        False,
+    )
+    moving.add_argument("old", type=Path, metavar="OLD", help="the folder with _config.yml")
+    moving.add_argument("new", type=Path, metavar="NEW", help="a new or empty folder")
+
+    for starter in (init, moving):
+        text = "where the blog installs Proofpages from (default: where this copy came from)"
+        starter.add_argument("--from", dest="source", metavar="SOURCE", help=text)
+
+    export = command(
+        "export",
+        "write the blog as plain Markdown",
+        "The result builds with Zensical, or MkDocs Material, without this plugin.",
+    )
+    export.add_argument("dir", type=Path, metavar="DIR", help="a new or empty folder")
+    return top
+
+
+def _nearest_config() -> Path:
+    folders = (Path(), *Path.cwd().parents)
+    paths = (folder / name for folder in folders for name in ("mkdocs.yml", "mkdocs.yaml"))
+    return next((path for path in paths if path.is_file()), Path("mkdocs.yml"))
+
+
+def main(argv: list[str] | None = None) -> int:
+    args = parser().parse_args(argv)
+    from proofpages import commands
+    from proofpages.findings import Fault, UsageError
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    args.config = getattr(args, "config", None) or _nearest_config()
+    commands.set_up_log(args.verbose)
+    try:
+        return getattr(commands, "import_" if args.command == "import" else args.command)(args)
+    except (Fault, UsageError) as error:
+        print(error, file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,109 @@
+"""What each command does: the site finds the posts, and the core does the rest."""
+
+import logging
+import sys
+from argparse import Namespace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from proofpages.drift import report
+
+if TYPE_CHECKING:
+    from proofpages.drift.scope import Scope
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _say(text: str) -> None:
+    print(report.for_terminal(text), flush=True)
+
+
+def set_up_log(verbose: bool) -> None:
+    """Show the runner's lines. MkDocs' own become findings, or are not wanted."""
+    logging.getLogger("mkdocs").addHandler(logging.NullHandler())
+    log = logging.getLogger("mkdocs.plugins.proofpages.runner")
+    log.handlers, log.propagate = [logging.StreamHandler(sys.stderr)], False
+    log.setLevel(logging.DEBUG if verbose else logging.INFO)
+
+
+def _scope(config: Path, names: list[str], shard: tuple[int, int] = (1, 1)) -> "Scope":
+    from proofpages.drift.scope import select
+    from proofpages.site.verify import survey
+
+    project, sources = survey(config)
+    return select(project, sources.posts, sources.faults, sources.drafts, names, shard)
+
+
+def check(args: Namespace) -> int:
+    from proofpages.drift import gate
+    from proofpages.site.verify import verify
+
+    scope = _scope(args.config, args.posts, args.shard)
+    findings, passed = gate.check(scope, partial(verify, args.config), thaw=args.all)
+    if args.json == "-":
+        print(report.as_json(findings), end="")
+        return int(bool(findings))
+    if args.json:
+        Path(args.json).write_text(report.as_json(findings), "utf-8")
+    outcome = f"Check failed: {_count(len(findings), 'finding')}."
+    if not findings:
+        outcome = f"Check passed: {_count(len(scope.posts), 'page')}, {_count(passed, 'test')}."
+    report.show(findings, outcome, scope.project.root)
+    return int(bool(findings))
+
+
+def _accept(config: Path, names: list[str], refresh: bool = False) -> int:
+    from proofpages.drift.accept import accept
+
+    scope = _scope(config, names)
+    if findings := accept(scope, _say, refresh=refresh):
+        report.show(
+            findings, f"Not accepted: {_count(len(findings), 'finding')}.", scope.project.root
+        )
+    return int(bool(findings))
+
+
+def accept(args: Namespace) -> int:
+    return _accept(args.config, args.posts, args.refresh)
+
+
+def new(args: Namespace) -> int:
+    from proofpages.adopt.new import new_post
+    from proofpages.site.config import load_project
+
+    project = load_project(args.config)
+    path = new_post(project, args.title, notebook=args.notebook, slides=args.slides)
+    print(f"Wrote {project.name(path)}\nNext: make serve, then make accept and make test.")
+    return 0
+
+
+def init(args: Namespace) -> int:
+    from proofpages.adopt.init import init_blog
+
+    lines = init_blog(args.dir, args.source)
+    code = _accept(args.dir / "mkdocs.yml", [])
+    print(*lines, sep="\n")
+    return code
+
+
+def import_(args: Namespace) -> int:
+    from proofpages.adopt.jekyll import import_site
+
+    left = import_site(args.old, args.new, args.source)
+    code = _accept(args.new / "mkdocs.yml", [])
+    outcome = f"{_count(len(left), 'place')} to look at, listed above" if left else "all converted"
+    for finding in left:
+        _say(f"{finding}\n")
+    print(f"Wrote {args.new}: {outcome}.")
+    return code
+
+
+def export(args: Namespace) -> int:
+    from proofpages.site.export import export as write_export
+
+    write_export(args.config, args.dir)
+    print(f"Wrote {args.dir}. Build it there with: zensical build")
+    return 0

@@ -1,0 +1,125 @@
+"""`proofpages accept`."""
+
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+
+from proofpages.drift.compare import Change, changes, output_change, sheet_for
+from proofpages.drift.scope import Scope, listed_sources
+from proofpages.drift.tests import Tests
+from proofpages.findings import Fault, Finding
+from proofpages.posts.model import Post
+from proofpages.project import Project
+from proofpages.run import records
+from proofpages.run.model import Run
+from proofpages.run.records import NewerRecord, Record
+from proofpages.run.runner import Runner
+from proofpages.run.tracebacks import locate
+from proofpages.syntax import meaning
+
+_UNREPEATABLE = (
+    "Seed its randomness (as in np.random.default_rng(0)), or leave out what varies.\n"
+    "Or allow for it with `#| tolerance: 0.01`, or publish it uncompared with `#| compare: false`."
+)
+
+
+@dataclass
+class _Update:
+    post: Post
+    record: Record
+    # None if there was no record to compare with.
+    changes: list[Change] | None
+
+
+def accept(scope: Scope, say: Callable[[str], None], *, refresh: bool) -> list[Finding]:
+    """Write the records that changed. A post with a finding keeps the one it has."""
+    project, findings = scope.project, list(scope.findings)
+    posts = [post for post in scope.posts if post.needs_record]
+    updates: list[_Update] = []
+    with Tests(project) as tests, closing(Runner(project)) as runner:
+        runs = runner.start(posts, afresh=True)
+        # A frozen post runs only if its record no longer holds, or if that is asked for by name.
+        due = [
+            p for p in posts if p.frozen and ((scope.named and refresh) or runs[p.name].exception())
+        ]
+        if refused := tests.verdict().findings:
+            say("Nothing was accepted, because tests fail.")
+            return refused
+        runs |= runner.start(due, afresh=True, thaw=True)
+        for post in posts:
+            try:
+                updates += _update(project, post, runs[post.name].result(), refresh)
+            except Fault as fault:
+                findings += fault.findings
+        twice = [
+            u.post for u in updates if u.changes != [] and (u.post in due or not u.post.frozen)
+        ]
+        again = runner.start(twice, afresh=True, thaw=True)
+        for update in updates:
+            second = again.get(update.post.name)
+            if second and (varies := _unrepeatable(project, update, second.result())):
+                findings += varies
+            else:
+                records.save(project, update.post, update.record)
+                _tell(update, say)
+    for path in scope.orphans:
+        records.remove(path)
+        say(f"{project.name(path)}: removed, since its post is gone")
+    if not (updates or scope.orphans or findings):
+        say("Every record is up to date.")
+    return findings
+
+
+def _update(project: Project, post: Post, run: Run, refresh: bool) -> list[_Update]:
+    if run.failure:
+        raise Fault(locate(run.failure, post))
+    listed = {target: source.text for target, source in listed_sources(project, post).items()}
+    new = Record(records.for_record(post, run), listed)
+    try:
+        old = records.load(project, post)
+    except NewerRecord:
+        raise
+    except Fault:
+        old = None
+    if old is None:
+        return [_Update(post, new, None)]
+    found = list(changes(project, post, old, new))
+    behind = _origin(old.run, post) != _origin(new.run, post) or not old.intact
+    if found or behind or (refresh and old.run.inputs != new.run.inputs):
+        return [_Update(post, new, found)]
+    return []
+
+
+def _origin(run: Run, post: Post) -> object:
+    """The project's own share in a run. Other versions or machines alone rewrite no record."""
+    kinds = ("module:", "file:") if post.frozen else ()
+    inputs = {key: value for key, value in run.inputs.items() if key.startswith(kinds)}
+    return [(meaning(cell.code), cell.inline, cell.withheld) for cell in run.cells], inputs
+
+
+def _unrepeatable(project: Project, update: _Update, second: Run) -> list[Finding]:
+    post, findings = update.post, []
+    if second.failure:
+        return [locate(second.failure, post)]
+    for at, (cell, one, two) in enumerate(
+        zip(post.cells, update.record.run.cells, second.cells, strict=True)
+    ):
+        if detail := output_change(cell, one, two, sheet_for(project, post, at), project):
+            what = f"the inline value `{cell.code}`" if cell.inline else "this cell"
+            problem = f"{what} is not repeatable: two runs gave different output"
+            findings.append(Finding(cell.place, problem, _UNREPEATABLE, detail))
+    return findings
+
+
+def _tell(update: _Update, say: Callable[[str], None]) -> None:
+    for change in update.changes or ():
+        problem = change.problem.replace("drifted from its record", "changed")
+        say(
+            str(
+                Finding(
+                    change.place, problem.replace("not in the record", "new"), "", change.detail
+                )
+            )
+        )
+    how = "recorded" if update.changes is None else "record updated"
+    say(f"{update.post.name}: {how}{' (same results)' if update.changes == [] else ''}")

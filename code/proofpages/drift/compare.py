@@ -1,0 +1,118 @@
+"""A post's fresh results against its record."""
+
+import base64
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import zip_longest
+from pathlib import Path
+
+from proofpages.disk import write_atomically
+from proofpages.drift.markup import flatten, split_markup
+from proofpages.drift.pictures import same_picture, side_by_side
+from proofpages.drift.text import diff, same_text, steady
+from proofpages.findings import Place
+from proofpages.posts.model import Cell, Listing, Post
+from proofpages.project import Project
+from proofpages.run.model import PLOTLY, CellRun, Output, is_binary
+from proofpages.run.records import Record, shown
+from proofpages.syntax import meaning
+
+
+@dataclass(frozen=True)
+class Change:
+    place: Place
+    problem: str
+    detail: str
+
+
+def _in_words(output: Output | None) -> str:
+    if output is None:
+        return ""
+    if output.kind.startswith("image/") or is_binary(output.kind) or output.kind == PLOTLY:
+        return f"[{output.kind}]"
+    return steady(output.plain or output.content)
+
+
+def _difference(old: Output, new: Output, tolerance: float) -> str:
+    """How two outputs of one kind differ, or nothing."""
+    if old.content == new.content:
+        return ""
+    if is_binary(new.kind):
+        alike = new.kind.startswith("image/") and same_picture(old.data, new.data)
+        return "" if alike else f"the {new.kind.partition('/')[0]} is different"
+    before, after, is_markup = old.content, new.content, new.kind.endswith(("html", "xml"))
+    if new.kind == PLOTLY:
+        before, after = flatten(before), flatten(after)
+    elif is_markup:
+        (before, embedded), (after, others) = split_markup(before), split_markup(after)
+        pairs = zip(map(base64.b64decode, embedded), map(base64.b64decode, others), strict=False)
+        if not all(same_picture(*pair) for pair in pairs):
+            return "a picture in it is different"
+    before, after = steady(before), steady(after)
+    if same_text(before, after, tolerance, drawn=is_markup and "<table" not in after):
+        return ""
+    return diff(steady(old.plain), steady(new.plain), tolerance) or diff(before, after, tolerance)
+
+
+def output_change(cell: Cell, old: CellRun, new: CellRun, sheet: Path, project: Project) -> str:
+    """How what readers see of a cell changed. Pictures go side by side to files named `sheet`."""
+    if not cell.options.compare:
+        return ""
+    details = []
+    for number, (before, after) in enumerate(zip_longest(shown(cell, old), shown(cell, new)), 1):
+        if not before or not after or before.kind != after.kind:
+            words = diff(_in_words(before), _in_words(after))
+            details.append(
+                words or f"{before.kind} became {after.kind}" if before and after else words
+            )
+        elif detail := _difference(before, after, cell.options.tolerance):
+            if after.kind.startswith("image/") and is_binary(after.kind):
+                with suppress(OSError):
+                    path = sheet.with_name(f"{sheet.name}-{number}.png")
+                    write_atomically(path, side_by_side(before.data, after.data))
+                    detail += f"; both are side by side in {project.name(path)}"
+            details.append(detail)
+    return "\n".join(details)
+
+
+def sheet_for(project: Project, post: Post, number: int) -> Path:
+    return project.cache / "drift" / f"{post.uri.replace('/', '-')}-cell{number + 1}"
+
+
+def changes(project: Project, post: Post, old: Record, new: Record) -> Iterator[Change]:
+    places = {listing.target: listing.place for listing in post.all(Listing)}
+    for target in dict.fromkeys([*new.listings, *old.listings]):
+        before, after = old.listings.get(target), new.listings.get(target)
+        if before is None:
+            yield Change(places[target], f"the listing {target} is not in the record", "")
+        elif after is None:
+            yield Change(post.place, f"the recorded listing {target} is gone from the post", "")
+        elif meaning(before) != meaning(after):
+            problem = f"the listed code {target} drifted from its record"
+            yield Change(places[target], problem, diff(before, after))
+    for was, now in _paired(old.run.cells, new.run.cells):
+        if now is None:
+            assert was is not None
+            if gone := "\n".join(map(_in_words, old.run.cells[was].outputs)):
+                yield Change(post.place, "a recorded output is gone from the post", diff(gone, ""))
+            continue
+        cell, earlier = post.cells[now], CellRun("") if was is None else old.run.cells[was]
+        sheet = sheet_for(project, post, now)
+        if detail := output_change(cell, earlier, new.run.cells[now], sheet, project):
+            what = f"the inline value `{cell.code}`" if cell.inline else "output"
+            how = "is not in the record" if was is None else "drifted from its record"
+            yield Change(cell.place, f"{what} {how}", detail)
+
+
+def _paired(old: list[CellRun], new: list[CellRun]) -> Iterator[tuple[int | None, int | None]]:
+    """Cells matched by their code, so that adding one does not put all the later ones out."""
+    keys = [[meaning(cell.code) for cell in cells] for cells in (old, new)]
+    for _, a, b, c, d in SequenceMatcher(None, *keys, autojunk=False).get_opcodes():
+        before, after = list(range(a, b)), list(range(c, d))
+        if len(before) != len(after):  # A cell was split or joined: follow the outputs.
+            yield from ((None, n) for n in after if not new[n].outputs)
+            before = [n for n in before if old[n].outputs]
+            after = [n for n in after if new[n].outputs]
+        yield from zip_longest(before, after)

@@ -1,0 +1,128 @@
+"""`proofpages check`."""
+
+import platform
+import shutil
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import closing
+
+from proofpages.drift.compare import changes
+from proofpages.drift.copies import Originals, python_fences
+from proofpages.drift.reach import reach
+from proofpages.drift.scope import Scope, orphan_finding
+from proofpages.drift.tests import Tests, Verdict
+from proofpages.findings import Fault, Finding
+from proofpages.posts.listings import resolve
+from proofpages.posts.model import Listing, Post
+from proofpages.run import records
+from proofpages.run.frozen import frozen_run
+from proofpages.run.inputs import Inputs
+from proofpages.run.model import Run
+from proofpages.run.records import Record
+from proofpages.run.runner import Runner
+from proofpages.run.stamps import Stamp, Stamps
+from proofpages.run.tracebacks import locate
+
+BuildSite = Callable[[dict[str, "Future[Run]"]], list[Finding]]
+
+
+def check(scope: Scope, build_site: BuildSite, *, thaw: bool) -> tuple[list[Finding], int]:
+    """All findings, and how many tests passed. With `thaw`, frozen posts run too."""
+    project = scope.project
+    shutil.rmtree(project.cache / "drift", ignore_errors=True)
+    with Tests(project) as tests, closing(Runner(project)) as runner:
+        runs = runner.start(scope.posts, afresh=True, thaw=thaw)
+        stamps = Stamps(runner.files)
+        code_as_tested = stamps.code_and_tests
+        for post in scope.posts:
+            stamps.withdraw(post)
+        built = (finding for finding in build_site(runs) if finding.place.path not in scope.others)
+        findings = [*scope.findings, *built]
+        verdict = tests.verdict()
+        findings += verdict.findings + [orphan_finding(project, path) for path in scope.orphans]
+        gate = _Gate(runner, verdict, thaw)
+        for post in scope.posts:
+            findings += gate.examine(post, runs[post.name])
+        if not findings and Stamps(runner.files).code_and_tests == code_as_tested:
+            for post in scope.posts:
+                if post.needs_record or gate.tests[post]:
+                    ran, versions = thaw or not post.frozen, {"Python": platform.python_version()}
+                    stamp = Stamp(verdict.passed, gate.tests[post], ran, versions)
+                    stamps.write(post, runs[post.name].result(), stamp)
+    return sorted(dict.fromkeys(findings), key=_reading_order), verdict.passed
+
+
+def _reading_order(finding: Finding) -> tuple[str, int, int]:
+    return finding.place.path, finding.place.cell, finding.place.line
+
+
+class _Gate:
+    def __init__(self, runner: Runner, verdict: Verdict, thaw: bool) -> None:
+        self.project, self.verdict, self.thaw = runner.project, verdict, thaw
+        self.inputs = Inputs(runner.project, runner.files)
+        self.originals = Originals(runner.files)
+        self.tests: dict[Post, dict[str, list[str]]] = {}
+
+    def examine(self, post: Post, running: "Future[Run]") -> list[Finding]:
+        self.tests[post] = {}
+        findings: list[Finding] = []
+        listed: dict[str, str] = {}
+        for listing in post.all(Listing):
+            findings += _caught(self._listing(post, listing, listed))
+        if post.in_blog or post.path.suffix != ".md":
+            findings += _caught(self._copies(post))
+        return findings + _caught(self._results(post, running, listed))
+
+    def _listing(self, post: Post, listing: Listing, listed: dict[str, str]) -> Iterator[Finding]:
+        source = resolve(self.project, listing)
+        listed[listing.target] = source.text
+        tests, findings = reach(self.project, source, self.verdict, listing.place, listing.target)
+        self.tests[post][listing.target] = tests
+        yield from findings
+
+    def _copies(self, post: Post) -> Iterator[Finding]:
+        for fence in python_fences(self.project, post):
+            try:
+                for source in self.originals.sources(fence):
+                    what = f"the code copied from {self.project.name(source.path)}"
+                    tests, findings = reach(self.project, source, self.verdict, fence.place, what)
+                    self.tests[post].setdefault(str(fence.place), []).extend(tests)
+                    yield from findings
+            except Fault as fault:
+                yield from fault.findings
+
+    def _results(
+        self, post: Post, running: "Future[Run]", listed: dict[str, str]
+    ) -> Iterator[Finding]:
+        if not post.needs_record:
+            return
+        accept = f"proofpages accept {post.name}"
+        run = running.result()
+        if run.failure:
+            yield locate(run.failure, post)
+        if post.frozen and post.cells and self.thaw:
+            frozen_run(post, self.inputs)
+        if (record := records.load(self.project, post)) is None:
+            yield Finding(
+                post.place, "this post has no record", f"Read the post, then run: {accept}"
+            )
+            return
+        # What could not be listed or run has its finding already.
+        unlisted = {x.target for x in post.all(Listing)} - listed.keys()
+        listed = listed | {t: text for t, text in record.listings.items() if t in unlisted}
+        remedy = f"If the change is right, reread the post and run: {accept}"
+        old = Record(Run(), record.listings) if run.failure else record
+        for change in changes(
+            self.project, post, old, Record(Run() if run.failure else run, listed)
+        ):
+            yield Finding(change.place, change.problem, remedy, change.detail)
+
+
+def _caught(findings: Iterator[Finding]) -> list[Finding]:
+    found: list[Finding] = []
+    try:
+        for finding in findings:
+            found.append(finding)
+    except Fault as fault:
+        found += fault.findings
+    return found

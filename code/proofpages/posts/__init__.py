@@ -1,0 +1,1 @@
+"""Markdown files, notebooks and percent scripts, all read into one `Post`."""

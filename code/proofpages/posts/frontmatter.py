@@ -1,0 +1,112 @@
+"""Front matter: read it, tidy what people type, and say what is wrong with the rest."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import Any
+
+import yaml
+
+from proofpages.findings import Fault, Place, nearest
+
+_BLOCK = re.compile(r"(\s*?)^---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.S | re.M)
+_LISTS = ("tags", "categories", "authors", "depends", "bibliography", "aliases")
+# A slip in one of these would silently change what runs, or publish a draft.
+_GUARDED = ("freeze", "depends", "execute", "draft")
+
+
+def load_yaml(text: str, place: Place, what: str) -> dict[str, Any]:
+    if not text.strip():
+        return {}
+    # Tabs pass for spaces on the screen, but YAML refuses them.
+    text = re.sub(r"(?m)^[ \t]+|(?<=:)\t+", lambda tabs: tabs[0].expandtabs(2), text)
+    try:
+        values = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    except (yaml.YAMLError, ValueError) as error:
+        lines = text.splitlines()
+        mark = getattr(error, "problem_mark", None)
+        at = min(mark.line, len(lines) - 1) if mark else line_of(text, "date")
+        key, colon, value = lines[at].partition(": ")
+        remedy = "Write one `name: value` a line, with dates as 2027-01-31."
+        if colon and mark:
+            remedy = f"Quote the value: {key}: {json.dumps(value.strip(), ensure_ascii=False)}"
+        problem = f"cannot read the {what}: {getattr(error, 'problem', None) or error}"
+        raise Fault.at(place.down(at), problem, remedy) from None
+    if values is not None and not isinstance(values, dict):
+        raise Fault.at(place, f"cannot read the {what}", "Write one `name: value` a line.")
+    return values or {}
+
+
+def line_of(text: str, key: str) -> int:
+    """How many lines down `key` is set in the YAML `text`."""
+    match = re.search(rf"(?m)^[ \t]*{re.escape(key)}\s*:", text)
+    return text.count("\n", 0, match.start()) if match else 0
+
+
+@dataclass
+class FrontMatter:
+    place: Place
+    text: str = ""
+    values: dict[str, Any] = field(default_factory=dict)
+    # Whether `values` differ from what a plain YAML reader finds at the top of the file.
+    tidied: bool = False
+
+    def at(self, key: str) -> Place:
+        return self.place.down(line_of(self.text, key))
+
+    def set(self, key: str, value: Any) -> None:
+        if self.values.get(key) != value:
+            self.values[key], self.tidied = value, True
+
+    def tidy(self) -> None:
+        for key in ("title", "subtitle", "slug"):
+            if not isinstance(self.values.get(key) or "", str):
+                typed = self.text.split("\n")[line_of(self.text, key)]
+                self.set(key, typed.partition(":")[2].strip())
+        for key in _LISTS:
+            if key in self.values:
+                self.set(key, self._words(key))
+        for key in ("draft", "freeze"):
+            if self.values.get(key) not in (None, True, False, "auto"):
+                raise Fault.at(self.at(key), f"`{key}` is not true or false", f"Write {key}: true")
+        for key in ("execute", "macros"):
+            if not isinstance(self.values.get(key) or {}, dict):
+                remedy = f"Put one indented `name: value` a line under `{key}:`."
+                raise Fault.at(self.at(key), f"`{key}` is not a list of settings", remedy)
+
+    def _words(self, key: str) -> list[Any]:
+        value = self.values[key] or []
+        if isinstance(value, str):
+            return [word.strip() for word in value.split(",") if word.strip()]
+        values = value if isinstance(value, list) else [value]
+        return [v if isinstance(v, dict) else str(v) for v in values]
+
+    def tidy_date(self) -> None:
+        if isinstance(typed := self.values.get("date"), date | dict | None):
+            return
+        try:
+            self.set("date", datetime.fromisoformat(str(typed).replace("/", "-")))
+        except ValueError:
+            remedy = "Write it as year-month-day, such as date: 2027-01-31"
+            raise Fault.at(self.at("date"), f"`{typed}` is not a date", remedy) from None
+
+    def refuse_slips(self) -> None:
+        for key in map(str, self.values):
+            alike = [known for known in _GUARDED if abs(len(known) - len(key)) < 2]
+            alike = [known for known in alike if known[0] == key[:1].lower()]
+            if key not in (*_GUARDED, "date", "data") and (hint := nearest(key.lower(), alike)):
+                raise Fault.at(self.at(key), f"unknown front matter `{key}`", hint.strip())
+
+
+def split_front_matter(text: str, place: Place) -> tuple[FrontMatter, str, Place]:
+    """The front matter at the top of `text`, the rest, and the place of the rest."""
+    match = _BLOCK.match(text)
+    # Between two rules there may be prose instead.
+    if not match or not re.match(r"\s*\Z|(?:\s*#.*\n)*\s*[\w\"'-]+\s*:", match[2]):
+        return FrontMatter(place), text, place
+    start = place.down(match[1].count("\n") + 1)
+    front = FrontMatter(start, match[2], load_yaml(match[2], start, "front matter"))
+    front.tidied = bool(match[1]) or "\t" in match[2] or not match[0].endswith("\n")
+    front.tidy()
+    return front, text[match.end() :], place.down(match[0].count("\n"))

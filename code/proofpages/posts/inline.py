@@ -1,0 +1,118 @@
+"""What stands inside a sentence: values, formulas, references and citations."""
+
+import re
+
+from proofpages.findings import Fault, Place
+from proofpages.posts.blocks import ENVIRONMENTS
+from proofpages.posts.model import Cell, Citation, Cited, Formula, Piece, Reference
+from proofpages.posts.options import Options
+
+LANGUAGES = ("python", "r", "julia", "bash", "octave", "matlab")
+KINDS = {"fig": "Figure", "tbl": "Table", "eq": "Equation", "sec": "Section"}
+
+_KEY = r"\w(?:\w|[:.#/+-](?=\w))*"
+_REFERENCE = re.compile(rf"(?:([\w./-]+)#)?((?i:{'|'.join(KINDS)})-.+)")
+_VALUE = re.compile(rf"\{{({'|'.join(LANGUAGES)})\}}\s+(\S.*)", re.S)
+_CITED = re.compile(rf"(.*?)(?<!\w)(-?)@({_KEY})(.*)", re.S)
+_WORTH_SCANNING = re.compile(r"[$@\\]|`\{")
+
+# The first alternatives only step over text in which the later ones must not match.
+_SPAN = re.compile(
+    rf"""
+      (?<!`)(?P<ticks>`+)(?!`)(?P<code>.+?)(?<!`)(?P=ticks)(?!`)
+    | <!--.*?--> | <(?P<tag>code|kbd|script|style|pre)\b.*?</(?P=tag)> | </?[a-zA-Z][^<>`]*>
+    | !\[[^\]`]*\] | \]\([^\s)`]* | https?://[^\s<>`\]]+
+    | \$\$(?P<display>.+?)\$\$(?:\s*\{{\s*\#(?P<label>eq-[\w.:-]+)\s*\}})?
+    | \\\[(?P<bracket>.+?)\\\]
+    | \\\((?P<round>.+?)\\\)
+    | (?P<environment>\\begin\{{(?P<name>{ENVIRONMENTS})\}}.+?\\end\{{(?P=name)\}})
+    | \\(?P<command>eqref|ref)\{{(?P<target>[^}}]+)\}}
+    | \\(?P<escaped>[$@]) | \\.
+    | (?<![A-Z]{{2}})\$(?![\s$])(?P<dollar>(?:[^$\\`]|\\.)++)(?<!\s)\$(?![\d{{]|[A-Z_]{{2}})
+    | \[(?P<group>(?:[^\[\]`$]*?[\s;])?-?@\w[^\[\]`$]*)\](?![(\[:])
+    | \[@[^\[\]]*\]
+    | (?<![\w@/.])@(?P<key>{_KEY})
+    """,
+    re.X | re.S,
+)
+
+
+def scan(text: str, place: Place, options: Options | None, *, maths: bool = True) -> list[Piece]:
+    """Split one paragraph into pieces. Without `options`, inline values stay text."""
+    if not _WORTH_SCANNING.search(text):
+        return [text]
+    pieces: list[Piece] = []
+    done = counted = 0
+    for match in _SPAN.finditer(text):
+        place = place.down(text.count("\n", counted, match.start()))
+        counted = match.start()
+        found = _value(match, place, options) or _mention(match, place)
+        if not found and maths:
+            found = _formula(match, place)
+        if found:
+            pieces += [text[done : match.start()], *found]
+            done = match.end()
+    return [*pieces, text[done:]]
+
+
+def _value(match: re.Match[str], place: Place, options: Options | None) -> list[Piece]:
+    if not options or match["ticks"] != "`" or not (value := _VALUE.fullmatch(match["code"])):
+        return []
+    code = re.sub(r"\s*\n[\s>]*", " ", value[2].strip())
+    if not options.eval:
+        remedy = "Remove `eval: false` from the front matter, or type the value."
+        raise Fault.at(place, "an inline value in a post that does not run", remedy)
+    kept = Options(timeout=options.timeout, tolerance=options.tolerance, compare=options.compare)
+    return [Cell(place, code, place, kept, value[1], inline=True)]
+
+
+def _formula(match: re.Match[str], place: Place) -> list[Piece]:
+    if match["escaped"]:
+        return [f"&#{ord(match['escaped'])};"]
+    if match["command"]:
+        return [Reference(place, match["target"], form="({})" if "eq" in match[0][:4] else "{}")]
+    # `\[1\]` is how Markdown writes plain brackets.
+    if (tex := match["bracket"]) and not re.search(r"[\\^_=+<>\n]|^ .* $", tex):
+        return []
+    if (tex := match["dollar"]) and _is_price(tex):
+        return []
+    for group in ("display", "bracket", "environment", "round", "dollar"):
+        if tex := match[group]:
+            display = group not in ("round", "dollar")
+            if match.string.lstrip().startswith(">"):
+                tex = re.sub(r"\n *(?:> ?)+", "\n", tex)
+            return [Formula(place, tex, display, label=match["label"] or "")]
+    return []
+
+
+def _is_price(tex: str) -> bool:
+    """As in "$5 here and 6$ there", or "$5 (about US$)"."""
+    return "\\" not in tex and bool(re.match(r"[\d.,]+[kKMB]?,? [(a-z]{2,}\b[^=^_]*$", tex))
+
+
+def _reference(key: str, place: Place) -> Reference | None:
+    if match := _REFERENCE.fullmatch(key):
+        return Reference(place, match[2][0].lower() + match[2][1:], match[1] or "")
+    return None
+
+
+def _mention(match: re.Match[str], place: Place) -> list[Piece]:
+    if key := match["key"]:
+        return [_reference(key, place) or Citation(place, [Cited(key)], match[0], False)]
+    if not match["group"]:
+        return []
+    items = []
+    for text in " ".join(match["group"].split()).split(";"):
+        if not (cited := _CITED.fullmatch(text)):
+            return []
+        items.append(Cited(cited[3], cited[1].strip(), cited[4].rstrip(), bool(cited[2])))
+    references = [_reference(item.key, place) for item in items]
+    if not all(references):
+        return [Citation(place, items, match[0], True)]
+    pieces: list[Piece] = []
+    for item, reference in zip(items, references, strict=True):
+        assert reference
+        if item.year_only or item.before:
+            reference.form = f"{item.before} {{}}".lstrip()
+        pieces += [reference, item.after, ", "]
+    return pieces[:-1]

@@ -1,0 +1,90 @@
+"""The cells of an .ipynb notebook or a percent script, with their places."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from proofpages.findings import Fault, Place
+
+_MARKER = re.compile(r"(?m)^[ \t]*# ?%%(?:%*\s.*)?$")
+
+
+@dataclass
+class Chunk:
+    kind: str  # markdown, code or raw
+    source: str
+    place: Place
+    metadata: dict[str, Any] = field(default_factory=dict)
+    attachments: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+def is_percent_script(text: str) -> bool:
+    """A helper module may hold `# %%` too, but only a post has prose or front matter."""
+    return bool(_MARKER.search(text)) and bool(
+        re.search(r"(?m)^# ?%%.*\[(markdown|md|raw)\]|^# ---\s*$", text)
+    )
+
+
+def read_ipynb(text: str, name: str) -> tuple[list[Chunk], dict[str, Any]]:
+    notebook = _load(text, name)
+    try:
+        if notebook["nbformat"] < 4:
+            import nbformat
+
+            notebook = nbformat.reads(text, as_version=4)
+        chunks = [
+            Chunk(
+                cell["cell_type"],
+                "".join(cell.get("source") or "").replace("\r\n", "\n"),
+                Place(name, 1, number),
+                cell.get("metadata") or {},
+                cell.get("attachments") or {},
+            )
+            for number, cell in enumerate(notebook["cells"], 1)
+        ]
+        return chunks, dict(notebook.get("metadata") or {})
+    except (KeyError, TypeError, AttributeError, ValueError):
+        problem = "this file is JSON, but not a notebook"
+        raise Fault.at(Place(name), problem, "Save it again from Jupyter.") from None
+
+
+def _load(text: str, name: str) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        place = Place(name, error.lineno)
+        problem, remedy = f"is not valid JSON ({error.msg})", "Mend that line, or restore the file."
+        if not text.strip():
+            problem, remedy = "is empty", "Save it from Jupyter, or delete it."
+        elif text.startswith("version https://git-lfs"):
+            problem, remedy = "is a Git LFS pointer", "Run: git lfs pull"
+        elif error.pos >= len(text.rstrip()) or "Unterminated" in error.msg:
+            problem = "is cut off: its JSON ends early"
+            remedy = "Restore it from git or from .ipynb_checkpoints."
+        raise Fault.at(place, f"this notebook {problem}", remedy) from None
+
+
+def read_percent(text: str, name: str) -> tuple[list[Chunk], dict[str, Any]]:
+    import jupytext
+    import yaml
+
+    try:
+        notebook = jupytext.reads(text, fmt="py:percent")
+    except (yaml.YAMLError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        remedy = "Check the lines between `# ---`, and quote any value that holds a colon."
+        place = Place(name, mark.line + 2 if mark else 1)
+        raise Fault.at(place, "cannot read the header of this script", remedy) from None
+    # Jupytext keeps no line numbers, so each cell is found again by its first line.
+    lines = [line.strip("# \t") for line in text.split("\n")]
+    chunks, at = [], 0
+    for cell in notebook.cells:
+        source = cell.source.split("\n")
+        blank = next((n for n, line in enumerate(source) if line.strip("# \t")), 0)
+        first = source[blank].strip("# \t")
+        found = next((n for n in range(at, len(lines)) if lines[n] == first), at) - blank
+        chunks.append(Chunk(cell.cell_type, cell.source, Place(name, found + 1), cell.metadata))
+        if cell.cell_type != "raw":  # whose header lines jupytext may have taken out
+            at = found + len(source)
+    return chunks, notebook.metadata

@@ -1,0 +1,53 @@
+"""The note on how a post was checked, which claims only what a stamp establishes."""
+
+from html import escape
+
+from proofpages.posts.model import Cell, Fence, Listing, Post
+from proofpages.run.model import Run
+from proofpages.run.stamps import Stamp
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _claims(post: Post, stamp: Stamp) -> list[str]:
+    claims = []
+    if post.cells and stamp.ran:
+        claims.append("Every cell ran in a fresh kernel, and the results matched the record.")
+    elif post.cells:
+        claims.append(
+            "This post is frozen: its results come from a recorded run and were not computed "
+            "again. Its cells, and the project code that they ran, have not changed since."
+        )
+    if stamp.passed:
+        claims.append(f"The project's {_count(stamp.passed, 'test')} passed.")
+    if any(stamp.tests.values()):
+        claims.append("Passing tests ran every line of the listed functions.")
+    elif post.all(Listing):
+        claims.append("The listings match the project's code.")
+    if loose := sum(c.options.shows_output and not c.options.compare for c in post.cells):
+        claims.append(f"The output of {_count(loose, 'cell')} was not compared.")
+    unchecked = [fence for fence in post.all(Fence) if fence.unchecked]
+    if skipped := len(unchecked) + sum(not cell.options.eval for cell in post.all(Cell)):
+        claims.append(f"Code labelled unchecked ({_count(skipped, 'block')}) was left out.")
+    return claims
+
+
+def note_html(post: Post, run: Run | None, stamp: Stamp | None) -> str:
+    versions = run.versions if run and run.cells else stamp.versions if stamp else {}
+    if stamp:
+        state, verdict, claims = "passed", "Check passed", _claims(post, stamp)
+    else:
+        state, verdict = "unchecked", "Not checked"
+        claims = ["This build is unchecked: no check has passed on this version of the post."]
+    if versions:
+        names = ", ".join(f"{name} {version}".strip() for name, version in versions.items())
+        claims.append(f"{'Recorded' if post.frozen else 'Run'} with {names}.")
+    items = "".join(f"<li>{escape(claim, quote=False)}</li>" for claim in claims)
+    return (
+        f'<aside class="pp-checked pp-checked--{state}" data-pp-needs="cells" data-search-exclude '
+        f'aria-label="How this was checked">'
+        f"<p><b>How this was checked</b> <span>{verdict}</span></p>"
+        f"<ul>{items}</ul></aside>"
+    )

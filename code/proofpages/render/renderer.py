@@ -1,0 +1,260 @@
+"""Puts a post and its run together."""
+
+import re
+from html import escape, unescape
+from urllib.parse import unquote
+
+from proofpages.findings import Fault, Finding, Place
+from proofpages.posts import listings
+from proofpages.posts.cells import Dialect
+from proofpages.posts.lists import continuation
+from proofpages.posts.model import (
+    Cell,
+    Citation,
+    Fence,
+    Figure,
+    Formula,
+    Heading,
+    Listing,
+    Part,
+    Piece,
+    Post,
+    Reference,
+    Table,
+)
+from proofpages.posts.prose import read_prose
+from proofpages.posts.reading import plain_words
+from proofpages.render.article import TOKEN, Article, as_text
+from proofpages.render.cells import code_html, framed, output_blocks, problem_html
+from proofpages.render.code import UNCHECKED, listing_html
+from proofpages.render.download import notebook
+from proofpages.render.labels import TEX_LABEL, labels_of
+from proofpages.render.maths import Typesetter
+from proofpages.render.mentions import Citations, Library
+from proofpages.render.note import note_html
+from proofpages.run.cleaning import ESCAPE
+from proofpages.run.model import Output, Run
+from proofpages.run.records import shown
+from proofpages.run.stamps import Stamp
+from proofpages.run.tracebacks import locate
+
+# Marks where a cell's outputs start and end, for a host that shows the code itself.
+SEAM = "<!--pp-seam-->"
+_WAITING = '<p class="pp-waiting" role="status" data-pp-needs="cells">Running…</p>'
+_ROWS = re.compile(r"\\begin\{(align|alignat|flalign|gather|eqnarray)\*?\}")
+_TEX_REFERENCE = re.compile(r"\\(eq)?ref\{([^{}]+)\}")
+
+
+def stands_alone(piece: Piece) -> bool:
+    """Whether this is a cell that a notebook would show as one."""
+    return isinstance(piece, Cell) and not (piece.inline or piece.lead) and piece.options.eval
+
+
+class Renderer:
+    """Renders one post. Without a run, its cells say that they are running."""
+
+    def __init__(
+        self,
+        post: Post,
+        run: Run | None,
+        stamp: Stamp | None,
+        library: Library,
+        typesetter: Typesetter,
+        *,
+        seams: bool = False,
+    ) -> None:
+        self.post, self.run, self.stamp, self.seams = post, run, stamp, seams
+        self.library, self.typesetter, self.project = library, typesetter, library.project
+        self.labels, self.citations = library.labels(post), Citations(library, post)
+        self.article = Article(post.uri, assets=dict(post.attachments))
+        self.macros = {str(k): str(v) for k, v in (post.meta.get("macros") or {}).items()}
+        self.results = dict(zip(post.cells, run.cells if run else [], strict=False))
+        self.failed = post.cells[run.failure.cell] if run and run.failure else None
+        # The plain text of each part whose text is not in the source.
+        self.words: dict[Part, str] = {}
+        self.linked = {unquote(name) for name in re.findall(r"\]\(#([^)\s]+)\)", post.text)}
+
+    def render(self, problems: tuple[Finding, ...] = ()) -> Article:
+        post, article = self.post, self.article
+        ahead = [self._problem(finding) for finding in (*problems, *self.labels.findings)]
+        blocks = [*ahead, self._join(post.pieces).strip("\n")]
+        if self.citations.cited:
+            if not re.search(r"(?im)^#+ (references|bibliography)\b.*\s*\Z", blocks[-1]):
+                blocks.append("## References")
+            blocks.append(article.block(self.citations.reference_list()))
+        if post.needs_record or (self.stamp and self.stamp.tests):
+            blocks += ["---"] if post.meta.get("format") == "revealjs" else []
+            blocks.append(article.block(note_html(post, self.run, self.stamp)))
+        if 'class="unchecked"' in post.text:
+            blocks.append(article.block('<div data-pp-needs="cells" hidden></div>'))
+        article.markdown = "\n\n".join(blocks) + "\n"
+        if self.run and post.cells and not article.findings:
+            article.notebook = f"assets/notebooks/{post.uri.rpartition('.')[0]}.ipynb"
+            content = notebook(self.project, post, self.run, lambda part: self.words.get(part, ""))
+            article.assets[article.notebook] = content
+        return article
+
+    def _problem(self, finding: Finding) -> str:
+        self.article.findings.append(finding)
+        return self.article.block(problem_html(finding))
+
+    def _join(self, pieces: list[Piece]) -> str:
+        return "".join(piece if isinstance(piece, str) else self._part(piece) for piece in pieces)
+
+    def _part(self, part: Part) -> str:
+        try:
+            match part:
+                case Cell(inline=True):
+                    return self._value(part)
+                case Cell():
+                    return _placed(part, self._cell(part))
+                case Listing():
+                    source = listings.resolve(self.project, part)
+                    self.words[part] = source.text
+                    tests = self.stamp.tests.get(part.target) if self.stamp else None
+                    html = listing_html(self.project, source, tests)
+                    return _placed(part, [self.article.block(html)])
+                case Fence(unchecked=True):
+                    label = UNCHECKED.replace(">", ' data-pp-needs="cells">', 1)
+                    code = continuation(part.lead) + part.markdown[len(part.lead) :]
+                    return f"{_placed(part, [self.article.block(label)])}\n{code}"
+                case Fence():
+                    return part.markdown
+                case Formula():
+                    return self._formula(part)
+                case Reference():
+                    return self._reference(part)
+                case Citation():
+                    cited = self.citations.html(part)
+                    self.words[part] = unescape(re.sub("<[^>]*>", "", cited or part.typed))
+                    return self.article.inline(cited) if cited else part.typed
+                case Heading():
+                    return self._heading(part)
+                case Figure() | Table():
+                    return _placed(part, self._figure(part))
+        except Fault as fault:
+            return "".join(map(self._problem, fault.findings))
+        raise TypeError(part)
+
+    def _outputs(self, cell: Cell) -> list[Output]:
+        outputs = shown(cell, self.results[cell]) if cell in self.results else []
+        return [o for o in outputs if not (cell is self.failed and o.kind == "error")]
+
+    def _failure(self, cell: Cell) -> list[str]:
+        if cell is not self.failed or not self.run or not self.run.failure:
+            return []
+        return [self._problem(locate(self.run.failure, self.post))]
+
+    def _value(self, cell: Cell) -> str:
+        outputs = self._outputs(cell)
+        self.words[cell] = text = ESCAPE.sub("", "".join(o.content for o in outputs)).strip()
+        if any(output.kind == "text/markdown" for output in outputs):
+            return self._markdown(text, cell.place).strip()
+        shown_text = as_text(escape(" ".join(text.split()), quote=False)) if self.run else "…"
+        # At the start of a line, these would open a list.
+        shown_text = re.sub(r"^-(?= )|(?<=\d)\.(?= |$)", lambda m: f"&#{ord(m[0])};", shown_text)
+        return shown_text + "".join(self._failure(cell))
+
+    def _markdown(self, text: str, place: Place) -> str:
+        pieces = read_prose(text, place, Dialect(None, maths=self.project.typesets))
+        return re.sub(r"8<(?=-)", "8&lt;", self._join(pieces)).strip("\n")
+
+    def _cell(self, cell: Cell) -> list[str]:
+        article, seams = self.article, self.seams and stands_alone(cell)
+        blocks = output_blocks(
+            article,
+            cell,
+            self._outputs(cell),
+            lambda text: self._markdown(text, cell.place),
+            lambda latex: self.typesetter.typeset_output(latex, cell.place),
+        )
+        if self.run is None and cell.options.eval and cell.options.shows_output:
+            blocks = [] if article.findings else [article.block(_WAITING)]
+        caption = self._join(cell.inner)
+        if (caption or cell.label) and cell.options.shows_output and cell.options.eval:
+            above = bool(cell.options.tbl_cap) or cell.label.startswith("tbl-")
+            blocks = framed(article, self.labels, cell, caption, blocks, above=above)
+        blocks += self._failure(cell)
+        if seams:
+            return [article.block(SEAM), *blocks, article.block(SEAM)]
+        code = code_html(cell)
+        return [article.block(code), *blocks] if code else blocks
+
+    def _figure(self, part: Figure | Table) -> list[str]:
+        caption, indent = self._join(part.inner), continuation(part.lead)
+        if isinstance(part, Table):
+            body = re.sub(rf"(?m)^{re.escape(indent)}", "", self._join(part.rows)).strip("\n")
+        else:
+            described = re.search(r"""fig-alt=(["'])(.*?)\1""", part.attributes)
+            alt = as_text(
+                escape(described[2] if described else self._plain(part.inner), quote=False)
+            )
+            rest = part.attributes.replace(described[0], "") if described else part.attributes
+            body = f"![{alt}]({part.address})" + (f"{{ {rest} }}" if rest.strip() else "")
+        return framed(
+            self.article, self.labels, part, caption, [body], above=isinstance(part, Table)
+        )
+
+    def _plain(self, pieces: list[Piece]) -> str:
+        return plain_words([self.words.get(p, p) if isinstance(p, Part) else p for p in pieces])
+
+    def _formula(self, formula: Formula) -> str:
+        def resolved(match: re.Match[str]) -> str:
+            number = self.library.find(Reference(formula.place, match[2]), self.post)[2]
+            return rf"\text{{({number})}}" if match[1] else rf"\text{{{number}}}"
+
+        def row_tag(match: re.Match[str]) -> str:
+            number = self.labels.numbers.get(match[1], ("", ""))[1]
+            return rf"\tag{{{number}}}" if by_row and f"{{{number}}}" not in own_tags else ""
+
+        names, by_row = labels_of(formula), bool(_ROWS.search(formula.tex)) and not formula.label
+        own_tags = re.findall(r"\\tag\*?(\{[^{}]*\})", formula.tex)
+        tex = TEX_LABEL.sub(row_tag, _TEX_REFERENCE.sub(resolved, formula.tex))
+        tag = None
+        if names and formula.display and not by_row and not own_tags:
+            tag = self.labels.numbers.get(names[0], ("", ""))[1]
+        html = self.typesetter.typeset(
+            tex, display=formula.display, place=formula.place, macros=self.macros, tag=tag
+        )
+        anchors = "".join(f'<span class="pp-anchor" id="{escape(name)}"></span>' for name in names)
+        return self.article.inline(anchors + html)
+
+    def _reference(self, reference: Reference) -> str:
+        try:
+            link = self.library.link(reference, self.post)
+        except Fault:
+            # On an ordinary page, @sec-team is somebody's handle.
+            if self.post.in_blog or self.post.needs_record or self.labels.numbers:
+                raise
+            return f"@{reference.target}"
+        self.words[reference] = unescape(link[1 : link.index("](")])
+        return link
+
+    def _heading(self, heading: Heading) -> str:
+        words, plain = self._join(heading.inner), self._plain(heading.inner)
+        label, attributes = heading.label, [a for a in heading.attributes.split() if a != "-"]
+        # Jupyter's anchors keep their capitals, and a notebook's own contents list links to those.
+        if (
+            not label
+            and (anchor := plain.replace(" ", "-")) in self.linked
+            and not anchor.islower()
+        ):
+            label = anchor
+        if TOKEN.search(words):
+            label = label or re.sub(r"\W+", "-", plain).strip("-").lower()
+            plain = re.sub(r"[\\{}\"]", "", f"{self.labels.sections.get(heading, '')} {plain}")
+            attributes.append(f'data-toc-label="{plain.strip()}"')
+        if number := self.labels.sections.get(heading):
+            label = label or re.sub(r"\W+", "-", plain).strip("-").lower()
+            words = f'<span class="pp-number">{number}</span> {words}'
+        listed = " ".join([f"#{label}", *attributes] if label else attributes)
+        return f"{heading.lead}{'#' * heading.level} {words}" + (f" {{{listed}}}" if listed else "")
+
+
+def _placed(part: Part, blocks: list[str]) -> str:
+    """Blocks as paragraphs of their own, inside whatever holds `part`."""
+    indent = continuation(part.lead)
+    lines = [(indent + line).rstrip() for line in "\n\n".join(blocks).split("\n")]
+    if indent != part.lead:  # It opens a list item.
+        return "\n".join([part.lead + lines[0][len(indent) :], *lines[1:], indent.rstrip()])
+    return "\n".join([indent.rstrip(), *lines, indent.rstrip()])

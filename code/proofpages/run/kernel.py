@@ -1,0 +1,79 @@
+"""The Python kernel of a post, started the same way whether it was forked or not."""
+
+import ctypes
+import os
+import random
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from ipykernel import iostream, kernelapp
+
+from proofpages.run.imports import ImportHook
+from proofpages.run.probe import PROBE, owner
+
+_SEEDERS = {
+    "numpy.random": lambda module: module.seed(0),
+    "tensorflow": lambda module: module.random.set_seed(0),
+    "torch": lambda module: module.manual_seed(0),
+}
+_SETTINGS = [
+    # The runner reads the two descriptors itself, after each cell, so their order is fixed.
+    "--IPKernelApp.capture_fd_output=False",
+    "--HistoryManager.enabled=False",
+    "--InteractiveShell.xmode=Plain",
+    "--InlineBackend.figure_formats=retina",
+]
+
+PROBE.install()
+
+
+@contextmanager
+def _seeded(name: str) -> Iterator[None]:
+    state = random.getstate()
+    yield
+    if name in _SEEDERS:
+        # A forked kernel imported this long before, so importing must not use up random numbers.
+        random.setstate(state)
+        _SEEDERS[name](sys.modules[name])
+
+
+def _without_port(socket: Any, **options: Any) -> iostream.IOPubThread:
+    """ipykernel would listen on TCP for the prints of forked workers."""
+    return iostream.IOPubThread(socket, **{**options, "pipe": False})
+
+
+def _print_to_descriptors() -> None:
+    sys.stdout, sys.stderr = (open(n, "w", 1, "utf-8", closefd=False) for n in (1, 2))  # noqa: SIM115
+
+
+def _flush_descriptors() -> None:
+    for stream in filter(None, (sys.__stdout__, sys.__stderr__)):
+        stream.flush()
+    if os.name == "posix":
+        ctypes.CDLL(None).fflush(None)
+
+
+def main(connection_file: str, root: str) -> None:
+    sys.argv = ["ipykernel_launcher.py"]
+    if os.name == "posix":
+        vars(kernelapp)["IOPubThread"] = _without_port
+        os.register_at_fork(after_in_child=_print_to_descriptors)
+    app = kernelapp.IPKernelApp.instance()
+    app.initialize(["-f", connection_file, *_SETTINGS])
+    app.shell.events.register("post_execute", _flush_descriptors)
+    for number, stream in ((1, sys.stdout), (2, sys.stderr)):
+        vars(stream)["fileno"] = partial(int, number)
+
+    random.seed(0)
+    for name in _SEEDERS.keys() & sys.modules.keys():
+        _SEEDERS[name](sys.modules[name])
+    ImportHook(lambda path: owner(path) == "user", _seeded, also=list(_SEEDERS)).install()
+    PROBE.root = os.path.join(root, "")
+    app.start()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

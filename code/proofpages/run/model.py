@@ -1,0 +1,68 @@
+"""The result of running a post. The cache and the records both hold this."""
+
+import base64
+from dataclasses import dataclass, field
+
+PLOTLY = "application/vnd.plotly.v1+json"
+STREAMS = ("stdout", "stderr")
+
+
+def is_binary(kind: str) -> bool:
+    return kind.startswith(("image/", "audio/", "video/")) and kind != "image/svg+xml"
+
+
+@dataclass
+class Output:
+    # stdout, stderr, error, or a MIME type.
+    kind: str
+    # Base64 for binary kinds.
+    content: str
+    # The same as plain text, where the kernel gave a telling one.
+    plain: str = ""
+    # In CSS pixels; 0 where the kernel gave none.
+    width: int = 0
+    height: int = 0
+
+    @property
+    def data(self) -> bytes:
+        if is_binary(self.kind):
+            return base64.b64decode(self.content)
+        return self.content.encode(errors="replace")
+
+
+@dataclass
+class CellRun:
+    code: str
+    outputs: list[Output] = field(default_factory=list)
+    inline: bool = False
+    # Kinds of output left out of a record because the post hides them: "all", "stderr" or "".
+    withheld: str = ""
+    raised: bool = False
+
+
+@dataclass
+class Failure:
+    """Why a run stopped. It holds no place, since prose edits move the cells."""
+
+    cell: int
+    problem: str
+    remedy: str
+    # Tracebacks name a cell's line as "Cell N, line L", with N counting from 1.
+    detail: str = ""
+    line: int = 0
+
+
+@dataclass
+class Run:
+    cells: list[CellRun] = field(default_factory=list)
+    kernel: str = ""
+    # "kind:subject" to its value when the post ran. See inputs.py.
+    inputs: dict[str, str] = field(default_factory=dict)
+    # The packages that the post's own code imports.
+    uses: list[str] = field(default_factory=list)
+    failure: Failure | None = None
+
+    @property
+    def versions(self) -> dict[str, str]:
+        packages = {name: self.inputs.get(f"package:{name}", "") for name in self.uses}
+        return {"Python": self.inputs.get("python:", ""), **packages}

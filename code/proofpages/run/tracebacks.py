@@ -1,0 +1,43 @@
+"""Tracebacks that point into the post."""
+
+import re
+
+from proofpages.findings import Finding
+from proofpages.posts.model import Post
+from proofpages.run.model import Failure
+
+_CELL_LINE = re.compile(r"Cell (\d+), line (\d+)")
+_LONGEST = 40
+
+_REMEDIES = {
+    "StdinNotImplementedError": "Nobody can type here: give the value in the code instead.",
+    "SystemExit": "Remove the call that exits.",
+    "MemoryError": "Use less memory, or run the post on a larger machine with `freeze: true`.",
+    "ModuleNotFoundError": "Install that package in the project's environment, or fix the import.",
+}
+
+
+def failure_from(cell: int, name: str, message: str, traceback: str) -> Failure:
+    lines = traceback.splitlines()
+    if len(lines) > _LONGEST:
+        lines[_LONGEST // 2 : -_LONGEST // 2] = ["..."]
+    mine = [int(line) for number, line in _CELL_LINE.findall(traceback) if int(number) == cell + 1]
+    problem = f"this cell raised {name}: {message.strip().partition(chr(10))[0][:200]}"
+    if name == "StdinNotImplementedError":
+        problem, lines = "this cell waits for input from the keyboard", lines[:3]
+    remedy = _REMEDIES.get(name, "Fix the cell, or add `#| error: true` to publish the error.")
+    return Failure(cell, problem.rstrip(": "), remedy, "\n".join(lines), mine[-1] if mine else 0)
+
+
+def locate(failure: Failure, post: Post) -> Finding:
+    def place(match: re.Match[str]) -> str:
+        if not 0 < int(match[1]) <= len(post.cells):
+            return match[0]
+        return str(post.cells[int(match[1]) - 1].code_place.down(int(match[2]) - 1))
+
+    cell = post.cells[failure.cell]
+    if cell.inline:
+        problem = failure.problem.replace("this cell", f"the inline value `{cell.code}`")
+        return Finding(cell.place, problem, "Fix it, or move it below the cell that it needs.")
+    here = cell.code_place.down(failure.line - 1) if failure.line else cell.place
+    return Finding(here, failure.problem, failure.remedy, _CELL_LINE.sub(place, failure.detail))

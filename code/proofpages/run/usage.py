@@ -1,0 +1,93 @@
+"""From what the probe saw to the inputs of a run."""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from proofpages.posts.model import Post
+from proofpages.run.files import Files
+from proofpages.run.inputs import AMBIENT, Inputs, depends_keys
+from proofpages.run.model import Run
+from proofpages.run.packages import providers
+from proofpages.run.preload import Preview
+
+UNSETTLED = "changed during the run"
+_PATH_KINDS = ("module", "file", "folder", "exists", "setting")
+# Extension modules that open files only through Python, where the probe sees it.
+_SEEN_THROUGH = {
+    *("", "zmq", "tornado", "psutil", "debugpy", "markupsafe", "yaml", "rpds", "wrapt"),
+    *("numpy", "scipy", "pandas", "matplotlib", "contourpy", "kiwisolver", "PIL", "fontTools"),
+    *("charset_normalizer", "greenlet", "backports"),
+}
+
+
+def note_inputs(
+    run: Run,
+    post: Post,
+    seen: Preview,
+    report: dict[str, list[str]] | None,
+    files: Files,
+    before: dict[str, str],
+    started: int,
+) -> None:
+    """Fill in `run.inputs`. `before` is the data as it was, and `started` is in nanoseconds."""
+    project, after = files.project, Inputs(files.project, files)
+    report = report or {"keys": ["spawned:"], "written": [], "loaded": [], "native": []}
+    keys = {*report["keys"], *(f"module:{path}" for path in seen.modules)}
+    written = set(report["written"])
+    if "spawned:" in keys:
+        keys = keys - {"spawned:"} | {"scripts:", "environment:", "data:"}
+    if not _SEEN_THROUGH.issuperset(report["native"]):
+        keys.add("data:")
+
+    # Whatever the post wrote is its result, and no input of the other posts.
+    with files.lock:
+        files.written |= {path: files.digest(path) for path in written}
+        now = files.data() if "data:" in keys else {}
+        changed = {path for path, value in now.items() if before.get(path) != value}
+        changed = {path for path in changed if _touched(path, started)}
+        files.written |= {path: now[path] for path in changed}
+    written |= changed - before.keys()
+    if "data:" in keys:
+        keys |= {f"file:{path}" for path in _named_files(seen, post) - written}
+    published = (p for p in written if Path(p).is_relative_to(project.docs) and os.path.exists(p))
+    keys |= {f"made:{path}" for path in published if not path.endswith((".log", ".pyc"))}
+
+    imports = sorted(seen.imports - sys.stdlib_module_names - {""})
+    keys |= {f"import:{post.path.parent / name}" for name in imports}
+    by_name = providers(after.packages)
+    keys |= {f"package:{p}" for name in report["loaded"] for p in by_name.get(name, ())}
+    frameworks = [f"{name}+" for name in ("tensorflow", "torch", "jax") if name in report["loaded"]]
+    keys |= {"python:", f"settings:{' '.join(imports + frameworks)}", *depends_keys(post)}
+    used = {package for name in imports for package in by_name.get(name, ())}
+    run.uses = sorted(package for package in used if f"package:{package}" in keys)
+
+    for key in sorted(keys):
+        kind, _, subject = key.partition(":")
+        if kind == "library-env" and AMBIENT.fullmatch(subject):
+            continue
+        moved = False
+        if kind in (*_PATH_KINDS, "made", "import"):
+            moved = kind in ("module", "file") and subject not in written
+            moved = moved and _touched(subject, started)
+            subject = project.name(Path(subject))
+        elif kind == "depends":
+            moved = any(_touched(p, started) for p in {*after.matches(subject, post)} - written)
+        elif kind == "data":
+            moved = bool(changed & before.keys())
+        key = f"{kind.removeprefix('library-')}:{subject}"
+        run.inputs[key] = UNSETTLED if moved else after.value(key, post)
+
+
+def _touched(path: str, started: int) -> bool:
+    with suppress(OSError):
+        return os.stat(path).st_ctime_ns >= started
+    return False
+
+
+def _named_files(seen: Preview, post: Post) -> set[str]:
+    """Files that the code names outright, wherever they are: native code may have read them."""
+    names = (text for text in seen.strings if 0 < len(text) < 256 and text.isprintable())
+    paths = (os.path.normpath(post.path.parent / os.path.expanduser(name)) for name in names)
+    return {path for path in paths if os.path.isfile(path) and not path.startswith("/proc/")}

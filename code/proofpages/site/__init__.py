@@ -1,0 +1,1 @@
+"""The MkDocs host. Nothing outside this package imports MkDocs or Material."""

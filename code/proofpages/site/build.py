@@ -1,0 +1,162 @@
+"""One build of the site, from its files to each page's HTML."""
+
+import time
+from concurrent.futures import Future, wait
+from pathlib import Path
+
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.structure.files import File, Files
+from mkdocs.structure.pages import Page
+
+from proofpages.disk import write_atomically
+from proofpages.findings import Fault, Finding
+from proofpages.posts.model import Post
+from proofpages.render.article import Article
+from proofpages.render.maths import Typesetter
+from proofpages.render.mentions import Library
+from proofpages.render.renderer import Renderer
+from proofpages.run import cache
+from proofpages.run.model import Run
+from proofpages.run.progress import log
+from proofpages.run.runner import Runner
+from proofpages.run.stamps import Stamps
+from proofpages.site import jupyter
+from proofpages.site.config import blog_plugins
+from proofpages.site.excerpts import CutExcerpt, opening
+from proofpages.site.links import Links, anchors
+from proofpages.site.placing import hide_drafts, place, twin_path
+from proofpages.site.sources import read_sources, unknown_authors
+
+
+class Build:
+    def __init__(self, config: MkDocsConfig, runner: Runner, *, serving: bool) -> None:
+        self.config, self.runner, self.serving = config, runner, serving
+        self.project = runner.project
+        self.articles: dict[str, Article] = {}
+        self.findings: list[Finding] = []
+        self.unfinished: list[Future[Run]] = []
+        self.typesetter = Typesetter(self.project.cache)
+        self.stamps = Stamps(runner.files)
+        self.framed: set[str] = set()
+
+    def read(self, files: Files) -> None:
+        self.sources = sources = read_sources(files, self.config, self.project)
+        for uri, post in sources.posts.items():
+            if post.meta.get("authors") and (
+                bad := unknown_authors(post, self.config, self.project)
+            ):
+                sources.faults[uri] = tuple(bad)
+                post.front.set("authors", [])
+        self.twins = place(files, sources, self.config, self.project)
+
+    def start(
+        self, files: Files, patience: float | None, given: dict[str, "Future[Run]"] | None
+    ) -> None:
+        """Start the runs. Pages then wait for them one by one, for at most `patience` seconds."""
+        sources, blogs = self.sources, blog_plugins(self.config)
+        listed = {post.file.src_uri for plugin in blogs for post in plugin.blog.posts}
+        hidden = {
+            uri
+            for uri, post in sources.posts.items()
+            if (uri not in listed if post.in_blog else uri in sources.drafts and not self.serving)
+        }
+        self.posts = posts = [post for uri, post in sources.posts.items() if uri not in hidden]
+        self.runs = self.runner.start(posts) if given is None else given
+        self.deadline = None if patience is None else time.monotonic() + patience
+        self.separator = blogs[0].config.post_excerpt_separator if blogs else "<!-- more -->"
+        hide_drafts(files, sources, hidden, self.config)
+        self.links = Links(files)
+        self.library = Library(self.project, posts, sources.bib_files)
+        for post in posts:
+            file = files.get_file_from_path(post.uri)
+            if file and (drawer := jupyter.drawer_of(file, post, self.config)):
+                drawer.config["execute"] = False
+                self.twins.append(twin := twin_path(self.project, post.name))
+                write_atomically(twin, jupyter.twin(post))
+                file.abs_src_path = str(twin)
+                self.framed.add(post.uri)
+
+    def _wait(self, post: Post) -> Run | None:
+        if (future := self.runs.get(post.name)) is None:
+            return None if post.cells else Run()
+        left = None if self.deadline is None else max(0, self.deadline - time.monotonic())
+        if future.done() or wait([future], left).done:
+            return future.result()
+        self.unfinished.append(future)
+        return None
+
+    def markdown(self, page: Page, markdown: str) -> str:
+        if (post := self.sources.posts.get(page.file.src_uri)) is None:
+            return markdown
+        problems = self.sources.faults.get(post.uri, ())
+        try:
+            run = self._wait(post)
+        except Fault as fault:
+            run, problems = None, problems + fault.findings
+        stamp = self.stamps.read(post, run) if run and not run.failure else None
+        seams = post.uri in self.framed
+        renderer = Renderer(post, run, stamp, self.library, self.typesetter, seams=seams)
+        self.articles[post.uri] = article = renderer.render(problems)
+        self.findings += [new for new in article.findings if new not in self.findings]
+        if seams:
+            page.meta = {**post.meta}
+        if article.notebook:
+            page.meta["notebook"] = article.notebook
+        self._publish(article)
+        for key in run.inputs if run else ():
+            if key.startswith("made:"):
+                self._publish_made(self.project.root / key.removeprefix("made:"))
+        plain_page = not (post.in_blog or post.front.tidied or post.path.suffix != ".md")
+        # MkDocs also takes "key: value" lines at the top of a page for its front matter.
+        untouched = plain_page and not article.fragments and not self.library.labels(post).numbers
+        return markdown if untouched and "@" not in post.text else article.markdown
+
+    def _publish(self, article: Article) -> None:
+        for uri, content in article.assets.items():
+            if uri not in self.links.by_destination:
+                self.links.add(File.generated(self.config, uri, content=content))
+
+    def _publish_made(self, path: Path) -> None:
+        """A file that a cell saved beside its post, after MkDocs had listed the folder."""
+        uri, config = path.relative_to(self.project.docs).as_posix(), self.config
+        hidden = "/." in f"/{uri}" or (config.exclude_docs and config.exclude_docs.match_file(uri))
+        if not (self.links.files.get_file_from_path(uri) or hidden or uri.endswith(".md")):
+            self.links.add(File(uri, config.docs_dir, config.site_dir, config.use_directory_urls))
+
+    def content(self, page: Page, html: str) -> str:
+        if (article := self.articles.get(page.file.src_uri)) is None:
+            return html
+        if article.uri in self.framed:
+            Page.render(page, self.config, self.links.files)
+            html = jupyter.weave(html, article.fill(page.content or ""), article)
+            self._publish(article)
+            content = jupyter.link_styles(self.links.rebase_raw(html, page.file))
+        else:
+            content = self.links.rebase_raw(article.fill(html), page.file)
+        if article.fragments and page.present_anchor_ids is not None:
+            page.present_anchor_ids.update(anchors(content))
+        if stock := getattr(page, "excerpt", None):
+            above = self.links.rebase_raw(article.fill(opening(html, self.separator)), page.file)
+            page.excerpt = CutExcerpt(stock, above, self.config)  # type: ignore[attr-defined]
+        if picture := self.links.first_picture(content, page.file):
+            page.meta.setdefault("thumbnail", picture.src_uri)
+        return content
+
+    def used_files(self) -> set[str]:
+        """The files outside the project that finished runs read."""
+        done = (run.result() for run in self.runs.values() if run.done() and not run.exception())
+        keys = (key.partition(":") for run in done for key in run.inputs)
+        paths = (self.project.root / subject for kind, _, subject in keys if kind != "env")
+        return {str(p) for p in paths if not p.is_relative_to(self.project.root)}
+
+    def finish(self) -> None:
+        self.typesetter.save()
+        self.runner.keep_only(list(self.sources.posts.values()))
+        self.runner.files.save()
+        cache.prune(self.project.cache / "twins", self.twins)
+        posts = (post for post in self.sources.posts.values())
+        stamps = (cache.entry_path(self.project, "checked", post.uri) for post in posts)
+        cache.prune(self.project.cache / "checked", stamps)
+        if self.serving:
+            for finding in self.findings:
+                log.error("%s", finding)

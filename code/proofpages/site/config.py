@@ -1,0 +1,126 @@
+"""From mkdocs.yml to a `Project`."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from mkdocs.config import config_options as option
+from mkdocs.config import load_config
+from mkdocs.config.base import Config
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.exceptions import MkDocsException
+
+from proofpages.findings import UsageError, nearest
+from proofpages.project import Project
+
+# What posts are promised. Each is added unless the site has it, or its rival, already.
+_EXTENSIONS: dict[str, dict[str, Any]] = {
+    "admonition": {},
+    "attr_list": {},
+    "footnotes": {},
+    "md_in_html": {},
+    "sane_lists": {},
+    "pymdownx.details": {},
+    "pymdownx.highlight": {},
+    "pymdownx.magiclink": {},
+    "pymdownx.superfences": {},
+    "pymdownx.tabbed": {"alternate_style": True},
+    "pymdownx.tasklist": {"custom_checkbox": True},
+    "pymdownx.tilde": {"subscript": False},
+}
+_RIVALS = {"pymdownx.highlight": "codehilite", "sane_lists": "pymdownx.fancylists"}
+
+
+class Settings(Config):
+    code = option.Type(str, default="code")
+    tests = option.Type(str, default="tests")
+    records = option.Type(str, default="tests/records")
+    notebooks = option.Type(str, default="notebooks")
+    bibliography = option.Type((str, list), default=[])
+
+
+def read_config(config_file: Path, **overrides: Any) -> MkDocsConfig:
+    if not config_file.is_file():
+        raise UsageError(
+            f"{config_file} does not exist. Run this in a blog, or start one: proofpages init DIR"
+        )
+    try:
+        config = load_config(str(config_file), **overrides)
+    except MkDocsException as error:
+        raise UsageError(f"{config_file}: {error.message}") from None
+    settings = settings_of(config)
+    for key in settings.keys() - (known := Settings().keys()):
+        hint = nearest(key, known) or f"The options are: {', '.join(known)}."
+        raise UsageError(f"{config_file}: proofpages has no option `{key}`. {hint}".strip())
+    return config
+
+
+def load_project(config_file: Path) -> Project:
+    return project_of(read_config(config_file))
+
+
+def settings_of(config: MkDocsConfig) -> Settings:
+    for plugin in config.plugins.values():
+        if isinstance(plugin.config, Settings):
+            return plugin.config
+    raise UsageError(f"{config.config_file_path}: add `- proofpages` under `plugins:`")
+
+
+def blog_plugins(config: MkDocsConfig) -> list[Any]:
+    plugins = config.plugins.items()
+    return [p for name, p in plugins if name.startswith("material/blog") and p.config["enabled"]]
+
+
+def project_of(config: MkDocsConfig) -> Project:
+    settings = settings_of(config)
+    root = Path(config.config_file_path or "mkdocs.yml").resolve().parent
+    docs = Path(config.docs_dir).resolve()
+
+    def folder(path: Any) -> Path:
+        return Path(os.path.normpath(root / os.fspath(path)))
+
+    def listed(value: Any) -> list[Any]:
+        return value if isinstance(value, list) else [value]
+
+    blogs = [plugin.config for plugin in blog_plugins(config)]
+    bases = config.mdx_configs.get("pymdownx.snippets", {}).get("base_path", ".")
+    own_maths = "pymdownx.arithmatex" in config.markdown_extensions and any(
+        re.search("mathjax|katex", str(script), re.I) for script in config.extra_javascript
+    )
+    return Project(
+        root=root,
+        docs=docs,
+        code=folder(settings.code),
+        tests=folder(settings.tests),
+        records=folder(settings.records),
+        site=Path(config.site_dir),
+        posts=tuple(folder(docs / b.post_dir.format(blog=b.blog_dir)) for b in blogs),
+        notebooks=(docs / settings.notebooks,) if settings.notebooks else (),
+        snippet_bases=(*map(folder, listed(bases)), root),
+        bibliography=tuple(map(folder, listed(settings.bibliography))),
+        repo_url=config.repo_url,
+        source_url=_source_url(config, os.path.relpath(docs, root)),
+        typesets=not own_maths,
+    )
+
+
+def _source_url(config: MkDocsConfig, docs: str) -> str | None:
+    """Follows `edit_uri`, which knows the branch and where in the repository the blog lies."""
+    if not config.repo_url:
+        return None
+    edit = (config.edit_uri or "").strip("/")
+    browse = re.sub(r"^(-/)?edit/", r"\1blob/", edit.removesuffix(docs))
+    if not re.match("(-/)?(blob|src)/", browse) or not edit.endswith(docs) or "/master/" in edit:
+        browse = "blob/HEAD/"
+    return f"{config.repo_url.rstrip('/')}/{browse}"
+
+
+def add_extensions(config: MkDocsConfig) -> None:
+    present = {
+        str(name).removeprefix("markdown.extensions.") for name in config.markdown_extensions
+    }
+    for name, options in _EXTENSIONS.items():
+        if name not in present and _RIVALS.get(name) not in present:
+            config.markdown_extensions.append(name)
+            config.mdx_configs.setdefault(name, dict(options))

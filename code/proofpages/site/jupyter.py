@@ -1,0 +1,76 @@
+"""Stand-alone notebooks in Jupyter's own look, drawn by mkdocs-jupyter.
+
+That plugin gets a twin with the code cells and a slot wherever prose or output belongs. We fill
+the slots, so that results are our runner's and prose has call-outs, citations and maths.
+"""
+
+import json
+import re
+from typing import Any
+
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.structure.files import File
+
+from proofpages.posts.model import Cell, Post
+from proofpages.render.article import Article
+from proofpages.render.renderer import SEAM, stands_alone
+
+_SLOT = re.compile(r"(?:<p>)?ppslot(\d+)(?:</p>)?")
+_STYLE = re.compile(r"(?s)<style[^>]*>(.*?)</style>")
+_SCRIPT = re.compile(r"(?s)<script\b[^>]*>.*?</script>")
+
+
+def drawer_of(file: File, post: Post, config: MkDocsConfig) -> Any:
+    """The mkdocs-jupyter plugin, if it is there and wants this notebook."""
+    plugin: Any = config.plugins.get("mkdocs-jupyter")
+    if not plugin or post.in_blog or post.path.suffix == ".md":
+        return None
+    original = File(file.src_uri, config.docs_dir, config.site_dir, config.use_directory_urls)
+    return plugin if plugin.should_include(original) else None
+
+
+def twin(post: Post) -> bytes:
+    """Slot 2n is the prose above cell n, and slot 2n+1 its output."""
+    cells: list[dict[str, Any]] = []
+    shown = [piece for piece in post.pieces if isinstance(piece, Cell) and stands_alone(piece)]
+    for number, cell in enumerate([*shown, None]):
+        cells.append({"cell_type": "markdown", "source": f"ppslot{2 * number}"})
+        slot = f"ppslot{2 * number + 1}"
+        if cell and cell.options.echo and cell.options.include:
+            output = {"output_type": "display_data", "data": {"text/html": slot}, "metadata": {}}
+            code = {"cell_type": "code", "source": cell.code, "execution_count": number + 1}
+            cells.append({**code, "outputs": [output]})
+        elif cell:
+            cells.append({"cell_type": "markdown", "source": slot})
+    spec = {"name": post.language, "display_name": post.language, "language": post.language}
+    document = {
+        "cells": [{"id": f"c{n}", "metadata": {}, **cell} for n, cell in enumerate(cells)],
+        "metadata": {"kernelspec": spec, "language_info": {"name": post.language}},
+        "nbformat": 4,
+        "nbformat_minor": 5,
+    }
+    if post.path.suffix == ".py":
+        import jupytext
+        import nbformat
+
+        return jupytext.writes(nbformat.from_dict(document), fmt="py:percent").encode()
+    return json.dumps(document).encode()
+
+
+def weave(frame: str, html: str, article: Article) -> str:
+    """Fill the slots of `frame` from `html`, and move its 600 kB of styles to a shared file."""
+    slots = html.split(SEAM)
+    styles = "\n".join(_STYLE.findall(frame))
+    link = f'<a hidden href="{article.publish(styles.encode(), "text/css")}"></a>'
+    # MathJax and Mermaid would come from other hosts.
+    frame = _SCRIPT.sub(
+        lambda s: s[0] if "clipboard" in s[0].lower() else "", _STYLE.sub("", frame)
+    )
+    frame = re.sub(r'<(div|pre)( class="highlight-ipynb[^"]*")', r'<\1 tabindex="0"\2', frame)
+    filled = _SLOT.sub(lambda slot: slots[int(slot[1])], frame)
+    return f'{link}<div data-pp-needs="cells jupyter">{filled}</div>'
+
+
+def link_styles(html: str) -> str:
+    """Once the address that `weave` left has been rebased, load it."""
+    return re.sub(r'^<a hidden (href="[^"]*")></a>', r'<link rel="stylesheet" \1>', html)

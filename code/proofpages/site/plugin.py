@@ -1,0 +1,106 @@
+"""The MkDocs plugin: only the order of events lives here."""
+
+from concurrent.futures import Future
+from typing import Any
+
+from jinja2 import Environment
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.exceptions import PluginError
+from mkdocs.livereload import LiveReloadServer
+from mkdocs.plugins import BasePlugin, CombinedEvent, event_priority
+from mkdocs.structure.files import Files
+from mkdocs.structure.pages import Page
+
+from proofpages.run.model import Run
+from proofpages.run.runner import Runner
+from proofpages.site import theme
+from proofpages.site.build import Build
+from proofpages.site.config import Settings, add_extensions, project_of
+from proofpages.site.watching import Watcher
+
+# How long a server waits for runs before it shows the site without them: at first, and later.
+_PATIENCE = 8.0, 2.0
+
+
+class ProofpagesPlugin(BasePlugin[Settings]):
+    def __init__(self) -> None:
+        self.serving = False
+        self.runner: Runner | None = None
+        self.watcher: Watcher | None = None
+        self.build: Build
+        self.builds = 0
+        # Set by the gate, which has run the posts itself and reports the findings.
+        self.given: dict[str, Future[Run]] | None = None
+
+    # Having this event makes MkDocs keep the plugin, and so the warm kernels, between rebuilds.
+    def on_startup(self, *, command: str, dirty: bool) -> None:
+        self.serving, self.builds = command == "serve", 0
+
+    # Before plugins that read the theme or the Markdown extensions.
+    @event_priority(100)
+    def on_config(self, config: MkDocsConfig) -> None:
+        add_extensions(config)
+        theme.install(config)
+        project = project_of(config)
+        if self.runner and self.runner.project != project:
+            self.on_shutdown()
+        self.runner = self.runner or Runner(project)
+        self.build = Build(config, self.runner, serving=self.serving)
+        if self.serving:
+            self.watcher = self.watcher or Watcher(self.runner.files)
+
+    # After mkdocs-jupyter has claimed files (0), before the blog plugin looks for posts (-50).
+    @event_priority(-25)
+    def _read(self, files: Files, /, *, config: MkDocsConfig) -> None:
+        self.build.read(files)
+
+    # Once the blog plugin has decided which posts are drafts, and given the rest their addresses.
+    @event_priority(-75)
+    def _start(self, files: Files, /, *, config: MkDocsConfig) -> None:
+        patience = _PATIENCE[min(self.builds, 1)] if self.serving else None
+        self.builds += 1
+        self.build.start(files, patience, self.given)
+
+    on_files = CombinedEvent(_read, _start)
+
+    # First, so that other plugins work on the post's text and not on its twin's.
+    @event_priority(200)
+    def on_page_markdown(
+        self, markdown: str, /, *, page: Page, config: MkDocsConfig, files: Files
+    ) -> str:
+        return self.build.markdown(page, markdown)
+
+    @event_priority(200)
+    def on_page_content(
+        self, html: str, /, *, page: Page, config: MkDocsConfig, files: Files
+    ) -> str:
+        return self.build.content(page, html)
+
+    # The first event after every page has been read: all findings are reported together.
+    @event_priority(200)
+    def on_env(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
+        self.build.finish()
+        if self.watcher:
+            self.watcher.follow(self.build.used_files())
+            for run in self.build.unfinished:
+                run.add_done_callback(self.watcher.ring)
+        if self.build.findings and not self.serving and self.given is None:
+            raise PluginError("\n\n".join(map(str, self.build.findings)))
+
+    def on_serve(self, server: LiveReloadServer, /, *, config: MkDocsConfig, builder: Any) -> None:
+        assert self.watcher
+        server.watch(str(self.watcher.bell.parent))
+        self.watcher.start()
+
+    def on_post_build(self, *, config: MkDocsConfig) -> None:
+        if not self.serving:
+            self.on_shutdown()
+
+    def on_build_error(self, *, error: Exception) -> None:
+        if not self.serving:
+            self.on_shutdown()
+
+    def on_shutdown(self) -> None:
+        if self.runner:
+            self.runner.close()
+        self.runner = None

@@ -1,0 +1,138 @@
+"""Which of the site's files are posts, read with all their faults."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from pathlib import Path
+from typing import Any
+
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.structure.files import File, Files
+
+from proofpages.findings import Fault, Finding, Place, nearest
+from proofpages.posts.frontmatter import FrontMatter
+from proofpages.posts.model import Post
+from proofpages.posts.notebooks import is_percent_script
+from proofpages.posts.reading import read_post
+from proofpages.project import Project
+from proofpages.run.records import record_path
+from proofpages.site.config import blog_plugins
+
+
+@dataclass
+class Sources:
+    """Every page by its path from the docs folder. One that cannot be read is an empty stand-in."""
+
+    posts: dict[str, Post] = field(default_factory=dict)
+    faults: dict[str, tuple[Finding, ...]] = field(default_factory=dict)
+    drafts: set[str] = field(default_factory=set)
+    bib_files: list[Path] = field(default_factory=list)
+
+    @property
+    def published(self) -> list[Post]:
+        return [post for uri, post in self.posts.items() if uri not in self.drafts]
+
+
+def is_in_docs(file: File, config: MkDocsConfig) -> bool:
+    return file.src_dir == config.docs_dir and not file.generated_by
+
+
+def is_ours(uri: str, project: Project) -> bool:
+    """Whether notebooks and scripts here are pages. Elsewhere they are downloads."""
+    folders = (*project.posts, *project.notebooks)
+    return any((project.docs / uri).is_relative_to(folder) for folder in folders)
+
+
+def _is_page(file: File, project: Project) -> bool:
+    if file.src_uri.endswith(".md"):
+        return True
+    if not file.src_uri.endswith((".ipynb", ".py")) or not is_ours(file.src_uri, project):
+        return False
+    path = project.docs / file.src_uri
+    return path.suffix == ".ipynb" or is_percent_script(path.read_text("utf-8-sig", "replace"))
+
+
+def read_sources(files: Files, config: MkDocsConfig, project: Project) -> Sources:
+    sources, blogs = Sources(), [plugin.config for plugin in blog_plugins(config)]
+    records: dict[Path, Post] = {}
+    for file in files:
+        uri = file.src_uri
+        if not is_in_docs(file, config) or not file.inclusion.is_in_serve():
+            continue
+        if uri.endswith(".bib"):
+            sources.bib_files.append(project.docs / uri)
+        if not _is_page(file, project):
+            continue
+        path = project.docs / uri
+        try:
+            post = read_post(project, path)
+            if post.in_blog and "material/meta" not in config.plugins:
+                _require_date(post)
+            if post.needs_record:
+                _claim_record(post, records.setdefault(record_path(project, uri), post))
+        except Fault as fault:
+            post, sources.faults[uri] = _stand_in(project, path), fault.findings
+        sources.posts[uri] = post
+        if file.inclusion.is_excluded() or _is_draft(post, blogs):
+            sources.drafts.add(uri)
+    return sources
+
+
+def _require_date(post: Post) -> None:
+    if post.meta.get("date"):
+        return
+    line, where = f"date: {date.today()}", "to its front matter"
+    if not post.front.text:
+        line = f"---\n{line}\n---"
+        where = {".ipynb": "in a new first cell, raw or Markdown"}.get(
+            post.path.suffix, "at the top"
+        )
+    if post.path.suffix == ".py":
+        line = re.sub("(?m)^", "# ", line)
+    raise Fault.at(post.front.place, "this post has no date", f"Add this {where}:\n{line}")
+
+
+def _claim_record(post: Post, first: Post) -> None:
+    if first is not post:
+        problem = f"this post has the same name as {first.name}"
+        raise Fault.at(post.place, problem, "Rename one of them, or list it under exclude_docs.")
+
+
+def _stand_in(project: Project, path: Path) -> Post:
+    name, uri = project.name(path), path.relative_to(project.docs).as_posix()
+    values: dict[str, Any] = {"title": path.name, "date": date.today()}
+    # A draft may be broken without holding up the site.
+    with path.open("rb") as file:
+        values["draft"] = bool(re.search(rb"\bdraft: *[tT]rue", file.read(4000)))
+    front = FrontMatter(Place(name), values=values, tidied=True)
+    in_blog = any(path.is_relative_to(folder) for folder in project.posts)
+    return Post(path, name, uri, "", front, [], in_blog)
+
+
+def _is_draft(post: Post, blogs: list[Any]) -> bool:
+    if not post.in_blog or "draft" in post.meta:
+        return post.draft and (post.in_blog or post.path.suffix != ".md")
+    created = post.meta.get("date")
+    created = created.get("created") if isinstance(created, dict) else created
+    dated_ahead = str(created)[:10] > datetime.now(UTC).date().isoformat()
+    return bool(created) and dated_ahead and any(blog.draft_if_future_date for blog in blogs)
+
+
+def unknown_authors(post: Post, config: MkDocsConfig, project: Project) -> list[Finding]:
+    """Material would end the build with a stack for each of these."""
+    for plugin, folder in zip(blog_plugins(config), project.posts, strict=True):
+        if plugin.config.authors and post.path.is_relative_to(folder):
+            path = plugin.config.authors_file.format(blog=plugin.config.blog_dir)
+            file = project.name(Path(os.path.normpath(project.docs / path)))
+            return [
+                Finding(
+                    post.front.at("authors"),
+                    f"unknown author `{name}`",
+                    f"{nearest(str(name), plugin.authors)}Add them to {file}, "
+                    "or give a plain name as `author:`.",
+                )
+                for name in post.meta.get("authors", [])
+                if str(name) not in plugin.authors
+            ]
+    return []

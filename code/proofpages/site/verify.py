@@ -1,0 +1,112 @@
+"""The site's part of the gate: it builds strictly, and every link lands."""
+
+import logging
+import re
+import tempfile
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from mkdocs.commands.build import build
+from mkdocs.exceptions import MkDocsException
+from mkdocs.structure.files import File, get_files
+
+from proofpages.findings import Finding, Place, nearest
+from proofpages.posts.model import Post
+from proofpages.project import Project
+from proofpages.run.model import Run
+from proofpages.site.build import Build
+from proofpages.site.config import project_of, read_config
+from proofpages.site.links import addresses, anchors
+from proofpages.site.sources import Sources, read_sources
+
+_ABOUT_A_LINK = re.compile(
+    r"Doc file '(.+?)' contains (?:a|an absolute|an unrecognized relative) link"
+)
+
+
+def survey(config_file: Path) -> tuple[Project, Sources]:
+    config = read_config(config_file)
+    project = project_of(config)
+    return project, read_sources(get_files(config), config, project)
+
+
+class _Warnings(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.messages: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.messages.append(record.getMessage())
+
+
+def verify(config_file: Path, runs: dict[str, "Future[Run]"]) -> list[Finding]:
+    """Build the site aside from these runs. Posts without one are built without their outputs."""
+    logger, warnings = logging.getLogger("mkdocs"), _Warnings()
+    logger.addHandler(warnings)
+    with tempfile.TemporaryDirectory() as folder:
+        config = read_config(config_file, site_dir=folder, strict=False)
+        plugin: Any = config.plugins["proofpages"]
+        config.plugins.on_startup(command="build", dirty=False)
+        plugin.given = runs
+        try:
+            build(config)
+            findings = _broken_links(plugin.build, Path(folder), runs)
+        except MkDocsException:  # It has been logged.
+            findings = []
+        finally:
+            plugin.given = None
+            logger.removeHandler(warnings)
+            config.plugins.on_shutdown()
+    remedy = "`mkdocs build --strict` fails until this is mended."
+    for message in dict.fromkeys(warnings.messages):
+        link = _ABOUT_A_LINK.match(message)
+        if not link or link[1] not in plugin.build.articles:
+            place = re.match(r"(?:\S+ - +)?(\S+?):(?:cell \d+:)?(\d+): ", message)
+            where = Place(place[1], int(place[2])) if place else Place(config_file.name)
+            problem, _, rest = message[place.end() if place else 0 :].partition("\n")
+            findings.append(Finding(where, problem, remedy, rest))
+    return plugin.build.findings + findings
+
+
+def _broken_links(done: Build, site: Path, runs: dict[str, "Future[Run]"]) -> list[Finding]:
+    """MkDocs sees only Markdown's links; this reads the finished pages."""
+    findings, known = [], dict[Path, set[str]]()
+    root = urlsplit(done.config.site_url or "/").path
+    unrun = {post.uri for post in done.posts if post.cells and post.name not in runs}
+    for post in done.posts:
+        file = done.links.files.get_file_from_path(post.uri)
+        if post.uri in unrun or not file or not file.page or file.inclusion.is_excluded():
+            continue
+        for address in dict.fromkeys(addresses(file.page.content or "")):
+            path, anchor = unquote(urlsplit(address).path), unquote(urlsplit(address).fragment)
+            if path.startswith("/") and not path.startswith(root):
+                continue  # another site on the same host
+            base = site if path.startswith("/") else (site / file.dest_uri).parent
+            target = base / path.removeprefix(root) if path else site / file.dest_uri
+            target = (target / "index.html" if target.is_dir() else target).resolve()
+            linked: File | None = done.links.target(address, file)
+            if not target.is_file() or not target.is_relative_to(site.resolve()):
+                problem = "leads to a draft" if linked else "leads nowhere"
+                remedy = "Give the path of a published page or file, from this post's own file."
+            elif anchor and target.suffix == ".html" and not (linked and linked.src_uri in unrun):
+                if target not in known:
+                    known[target] = set(anchors(target.read_text("utf-8", "replace")))
+                if anchor in known[target] or anchor.startswith("/") or anchor == "top":
+                    continue
+                problem = "names an anchor that the page does not have"
+                remedy = nearest(anchor, known[target]).strip() or "Link to one of its headings."
+            else:
+                continue
+            typed = linked.src_uri.rpartition("/")[2] if linked and path and not anchor else address
+            place = _place_of(post, f"#{anchor}" if anchor and linked else typed)
+            findings.append(Finding(place, f"the link `{typed}` {problem}", remedy))
+    return findings
+
+
+def _place_of(post: Post, words: str) -> Place:
+    for chunk, start in post.chunks:
+        if (at := max(chunk.find(words), chunk.find(unquote(words)))) >= 0:
+            return start.down(chunk.count("\n", 0, at))
+    return post.place
