@@ -2,6 +2,7 @@ import io
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 import pytest
 import yaml
@@ -43,12 +44,26 @@ class Site:
         paths = (path.relative_to(self.folder).as_posix() for path in self.folder.rglob("*.html"))
         return sorted(path.removesuffix("index.html") for path in paths)
 
+    def broken_links(self):
+        """Links that lead to no file, or that would do so under a sub-path."""
+        broken = []
+        for address in set(self.addresses()) - {"404.html"}:
+            folder = self.folder / address.rpartition("/")[0]
+            for element in self.page(address).select("[href], [src]"):
+                link = urlsplit(element.get("href") or element.get("src", ""))
+                lands = not link.path.startswith("/") and (folder / unquote(link.path)).exists()
+                if not link.scheme and not lands:
+                    broken.append((address, link.path))
+        return broken
+
 
 class Lab:
     """Writes a small blog and builds it, as `mkdocs build --strict` does."""
 
     def __init__(self, folders):
         self.folders = folders
+
+    read = Site
 
     @staticmethod
     def page(text="Some words.", **front):

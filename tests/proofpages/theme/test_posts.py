@@ -8,6 +8,8 @@ import pytest
 from bs4 import BeautifulSoup
 from pybtex.database import parse_string
 
+from blogs import notebook
+
 URL = "https://example.org/lab/blog/"
 TEXT = """Opening *words* with [a link](second.md#deep) and $x^2$.
 
@@ -27,9 +29,7 @@ A bell \x07 rings.[^1]
 
 @pytest.fixture(scope="module")
 def site(lab):
-    cell = {"cell_type": "raw", "metadata": {}, "source": lab.post("Notebook", "", "2020-01-01")}
-    prose = {"cell_type": "markdown", "metadata": {}, "source": "Prose."}
-    notebook = {"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": [cell, prose]}
+    cells = [("raw", lab.post("Notebook", "", "2020-01-01")), ("markdown", "Hi"), ("code", "1")]
     files = {
         "blog/.authors.yml": lab.authors(
             one="Author One", two="Author Two", new="Author New", shy="Shy"
@@ -57,7 +57,7 @@ def site(lab):
         ),
         "blog/posts/fourth.md": lab.post("Fourth", day="2024-01-01", tags=["rare"], pin=True),
         "blog/posts/draft.md": lab.post("Secret", draft=True, tags=["gan"], authors=["one"]),
-        "blog/posts/notebook.ipynb": json.dumps(notebook),
+        "blog/posts/notebook.ipynb": notebook(*cells),
         "blog/posts/plot.png": lab.picture(),
         "blog/posts/top.png": lab.picture(),
         "projects/index.md": lab.page("# Projects", list="projects"),
@@ -94,21 +94,13 @@ def test_the_true_source_is_edited_and_downloaded(site):
 
 
 def test_every_link_within_the_site_lands(site):
-    for address in set(site.addresses()) - {"404.html"}:
-        folder = (
-            (site.folder / address).parent if address.endswith("html") else site.folder / address
-        )
-        for element in site.page(address).select("[href], [src]"):
-            link = urlsplit(element.get("href") or element["src"])
-            if link.path and not link.scheme:
-                assert not link.path.startswith("/"), (address, element)
-                assert (folder / link.path).exists(), (address, element)
+    assert site.broken_links() == []
 
 
 def test_cards_on_the_home_page(site):
     assert site.texts("", ".pp-card h2") == ["Fourth", "Third", "Second", "CycleGAN at 100%"]
     assert site.values("", ".pp-thumbnail img", "src") == ["top.png", "plot.png"]
-    assert site.texts("", ".pp-card-facts")[-1] == "March 4, 2025 1 min read Course"
+    assert site.texts("", ".pp-card-facts")[-1] == "March 4, 2025 1 min read The course"
     assert site.values("", ".pp-pager a") == ["./page/2/"]
     assert site.texts("page/2", "h1, .pp-card h2") == ["Home", "Notebook"]
     assert site.texts("archive/2026", ".pp-card h2") == ["Second"]
@@ -233,7 +225,7 @@ def test_print_is_dark_on_white_without_the_furniture(site, serve, visit):
     for hidden in (".md-header", ".pp-contents", ".pp-side-cards", ".pp-actions"):
         assert not page.locator(hidden).is_visible(), hidden
     assert page.locator("#cite-this-post").is_visible()
-    colour = page.locator(".pp-text p").first.evaluate(
+    colour = page.locator(".pp-prose p").first.evaluate(
         "p => getComputedStyle(p).color.match(/\\d+/g)"
     )
     assert max(map(int, colour)) < 80

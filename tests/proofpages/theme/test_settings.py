@@ -84,6 +84,11 @@ def test_with_no_blog_a_page_still_gets_its_assets(lab, theme):
     assert not site.values("c", 'link[href$="katex.min.css"]')
 
 
+def test_without_a_repository_there_is_no_edit_link(lab):
+    site = lab.build({"blog/posts/a.md": lab.post()}, edit_uri="edit/main/docs/")
+    assert site.values("posts/a", "[rel=edit]") == []
+
+
 def test_addresses_that_end_in_html(lab):
     files = {"blog/posts/a.md": lab.post("A", aliases="old/"), "blog/posts/b.md": lab.post("B")}
     site = lab.build(files, use_directory_urls=False)
@@ -128,7 +133,7 @@ def test_wrong_comment_settings(refusal, comments, said):
     ("front", "said"),
     [
         ({"image": "gone.png"}, "there is no file `gone.png`"),
-        ({"subtitle": {"a": "b"}}, "`subtitle` is not text"),
+        ({"image": {"a": "b"}}, "`image` is not text"),
         ({"workflow": "please"}, "Write `true` or `false`"),
         ({"references": [{"name": "x"}]}, "is not a link"),
         ({"references": [{"url": "javascript:go()"}]}, "is not a web address"),

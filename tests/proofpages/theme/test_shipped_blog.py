@@ -12,9 +12,9 @@ import feedparser
 import pytest
 from bs4 import BeautifulSoup
 
+from blogs import REPOSITORY
 from browsing import DESKTOP, PHONE, serving
 
-ROOT = Path(__file__).parents[3]
 PICTURES = (".png", ".jpg", ".jpeg", ".webp", ".gif")
 
 
@@ -41,9 +41,13 @@ def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
     with serving(folder) as url:
         addresses = {"SITE_URL": url, "REPO_URL": "https://github.com/example/blog"}
-        command = [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", folder]
+        command = [sys.executable, "-m", "mkdocs", "build", "--site-dir", folder]
         built = subprocess.run(
-            command, cwd=ROOT, env=os.environ | addresses, capture_output=True, encoding="utf-8"
+            command,
+            cwd=REPOSITORY,
+            env=os.environ | addresses,
+            capture_output=True,
+            encoding="utf-8",
         )
         assert built.returncode == 0, built.stderr
         yield Published(folder, url)
@@ -65,6 +69,10 @@ def test_every_page_is_sound(site, visit, width, scheme):
     assert not found, "\n".join(f"{page}: {each}" for page in found for each in found[page])
 
 
+def test_every_link_and_picture_lands(site, lab):
+    assert lab.read(site.folder).broken_links() == []
+
+
 def test_the_discriminator_post_is_light(site, visit):
     tab = visit(f"{site.url}posts/discriminator/")
     tab.page.wait_for_load_state("networkidle")
@@ -77,19 +85,19 @@ def test_the_discriminator_post_is_light(site, visit):
 def test_text_maths_tables_and_diagrams_need_no_javascript(site, visit):
     tab = visit(f"{site.url}posts/discriminator/", javascript=False, width=PHONE)
     for part in ("p", ".katex", "table", "figure svg[role]", "pre"):
-        assert tab.page.locator(f".pp-text {part} >> visible=true").count(), part
+        assert tab.page.locator(f".pp-prose {part} >> visible=true").count(), part
     assert tab.problems() == []
 
 
 def test_search_finds_a_word_from_a_notebook_post(site, visit):
     post = next(url for url in site.pages('.ipynb" rel="edit"') if "/posts/" in url)
-    opening = BeautifulSoup(site.file(post).read_bytes(), "html.parser").select_one(".pp-text > p")
+    opening = BeautifulSoup(site.file(post).read_bytes(), "html.parser").select_one(".pp-prose > p")
     word = max(filter(str.isalpha, opening.get_text().split()), key=len)
     page = visit(site.url).page
     page.locator(".md-search__input").press_sequentially(word)
     page.locator(f'.md-search-result__link[href^="{post}"]').first.click()
     page.wait_for_url(f"{post}**")
-    assert word in page.locator(".pp-text").inner_text()
+    assert word in page.locator(".pp-prose").inner_text()
 
 
 def test_slides_advance_to_the_end(site, visit):

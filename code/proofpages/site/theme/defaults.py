@@ -1,6 +1,7 @@
 """Settings of Material that a site gets unless its mkdocs.yml has its own."""
 
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.utils.yaml import get_yaml_loader, yaml_load
@@ -24,6 +25,9 @@ def set_defaults(config: MkDocsConfig) -> None:
         ]
     if not theme["features"]:
         theme["features"] = FEATURES + (BLOG_FEATURES if "material/blog" in config.plugins else [])
+    # A relative `edit_uri` leads nowhere until the site has a repository.
+    if not config.repo_url and not urlsplit(config.edit_uri or "").netloc:
+        config.edit_uri = None
     # First, so that the site's own style sheets win.
     config.extra_css.insert(0, STYLESHEET)
 

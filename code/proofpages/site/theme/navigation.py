@@ -55,6 +55,8 @@ class Navigation(BasePlugin):
             # Beside tabs, a side bar has nothing to add unless the tab holds other pages.
             sidebar = not isinstance(page, Post) and (not has_tabs or id(top) in shared)
             data(page).update(menu=menu, sidebar=sidebar)
+            if not sidebar and page.meta.get("notebook"):
+                page.meta.setdefault("hide", ["navigation"])
 
     def _replace_section(self, blog: BlogPlugin, directory: Page) -> None:
         """Drop Material's own list of categories or authors from the menu: `directory` is one."""

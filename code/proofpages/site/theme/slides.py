@@ -17,6 +17,8 @@ from proofpages.site.theme.portable import VOID, Attributes
 THEMES = STATIC / "vendor/reveal/theme"
 DARK_THEMES = ("black", "black-contrast", "blood", "dracula", "league", "moon", "night")
 TRANSITIONS = ("none", "fade", "slide", "convex", "concave", "zoom")
+# The footnotes and the note on how the post was checked would crowd the last slide.
+CLOSING = frozenset({"footnote", "pp-checked"})
 COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 HOLLOW = re.compile(r"<p>\s*</p>")
 
@@ -94,8 +96,7 @@ class _Breaks(HTMLParser):
             self._note("heading", until="")
         elif not self.open and tag == "hr":
             self._note("rule", until=">")
-        # The footnotes and the build's closing note would crowd the last slide.
-        elif not self.open and dict(attrs).get("class") in ("footnote", "pp-checked"):
+        elif not self.open and CLOSING.intersection((dict(attrs).get("class") or "").split()):
             self._note("rule", until="")
         if tag not in VOID:
             self.open.append(tag)
