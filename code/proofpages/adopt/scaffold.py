@@ -31,6 +31,7 @@ class Settings:
     site_url: str | None = None
     repo_url: str | None = None
     theme: dict[str, str] = field(default_factory=dict)
+    options: dict[str, str] = field(default_factory=dict)
     posts_per_page: int = 10
     extensions: list[Any] = field(default_factory=list)
 
@@ -75,12 +76,14 @@ def starter_files(part: str, values: Mapping[str, str]) -> Files:
 def common_files(settings: Settings, tool: str) -> Files:
     about = {"site_name": settings.name, "site_description": settings.description}
     rest = {"nav": settings.nav, "markdown_extensions": settings.extensions}
+    plugin = to_yaml({"proofpages": settings.options}) if settings.options else "proofpages"
     values = {
         "name": as_markdown(settings.name),
         "about": to_yaml({key: value for key, value in about.items() if value}).strip(),
         "site_url": json.dumps(settings.site_url, ensure_ascii=False),
         "repo_url": json.dumps(settings.repo_url, ensure_ascii=False),
         "theme": to_yaml({"theme": {"name": "material", **settings.theme}}).strip(),
+        "plugin": plugin.replace("\n  ", "\n      ").strip(),
         "posts_per_page": str(settings.posts_per_page),
         "rest": "\n".join(to_yaml({key: value}) for key, value in rest.items() if value).strip(),
         "tool": tool,

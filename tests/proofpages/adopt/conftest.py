@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -48,5 +51,27 @@ def imported(tmp_path):
         old = write(folder / "old", SMALL_SITE | post | (files or {}))
         findings = import_site(old, folder / "new", "proofpages==0.1.0")
         return Imported(folder / "new", findings)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def command():
+    """Runs `proofpages` or `mkdocs` as a user would, and gives what it printed."""
+
+    def run(folder, program, *arguments, expect=0, tools=Path(sys.executable).parent):
+        outer = ("PYTHONPATH", "PYTEST_", "GITHUB_", "MAKE", "SITE_URL", "REPO_URL", "VIRTUAL_ENV")
+        env = {name: value for name, value in os.environ.items() if not name.startswith(outer)}
+        result = subprocess.run(
+            [tools / program if tools else program, *map(str, arguments)],
+            cwd=folder,
+            env=env,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=900,
+        )
+        assert result.returncode == expect, result.stdout
+        return result.stdout
 
     return run

@@ -60,6 +60,11 @@ CONVERTED = [
     ("from $HOME and $PATH", r"from \$HOME and \$PATH"),
     (r"\(plain\)", "&#40;plain&#41;"),
     # Kramdown
+    ("1. a\n  * b\n    * c\n2. d", "1. a\n   * b\n     * c\n2. d"),
+    ("a | b\n|--|--|\n1 | 2", "| a | b |\n| -- | -- |\n| 1 | 2 |"),
+    ('<section markdown="1">\n\na', '<section markdown="1">\n\na\n\n</section>'),
+    ("<div><center>a</div>\n\nb</div>", "<div><center>a</center>\n</div>\n\nb"),
+    ("#1 a\\\\\n!!! b", "&#35;1 a<br>\n&#33;!! b"),
     ("# A\n\nB\n---", "## A\n\n### B"),
     ("## A\n\n## A", "## A\n\n## A {#a-1}"),
     ("## A\n{: #mine .no_toc}", "## A {#mine}"),

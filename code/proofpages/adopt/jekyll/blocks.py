@@ -9,6 +9,7 @@ from markdown_it.token import Token
 
 OPENING = re.compile(r"<(?:!--|/?([a-zA-Z][\w-]*)(?=[\s/>]|$))")
 MAX_FORMULA_LINES = 500
+MAX_TAG_LINES = 20
 # At the start of a line, any other element begins raw HTML.
 SPAN_ELEMENTS = set(
     """a abbr acronym b big bdo br button cite code del dfn em i img input ins kbd label mark
@@ -69,7 +70,8 @@ def _html(state: StateBlock, start: int, limit: int, silent: bool) -> bool:
     if re.match(r"""<[^>]*\smarkdown=["']?(1|block|span)""", first) or first.startswith("</"):
         return _push(state, "tag", start, start + 1)
     if name in VOID_ELEMENTS:
-        ends = (number for number in range(start, limit) if ">" in _line(state, number))
+        lines = range(start, min(limit, start + MAX_TAG_LINES))
+        ends = (number for number in lines if ">" in _line(state, number))
         return _push(state, "html_block", start, next(ends, start) + 1)
     tags = re.compile(rf"<(/?){name}(?=[\s/>]|$)(?![^<>]*/>)", re.I)
     depth = 0

@@ -90,5 +90,7 @@ def settle_references(markdown: str, to: Conversion) -> str:
 
 def literal(text: str) -> str:
     """Code type in which nothing has a meaning, in Markdown and in raw HTML alike."""
-    escaped = re.sub(r"[$\\`*_@{\[|~^&<>]", lambda found: f"&#{ord(found[0])};", text)
+    escaped = re.sub(
+        r"""[$\\`*_@{\[|~^&<>"']|-(?=-)|\.(?=\.)""", lambda found: f"&#{ord(found[0])};", text
+    )
     return f"<code>{' '.join(escaped.split())}</code>"

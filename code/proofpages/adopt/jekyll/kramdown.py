@@ -10,6 +10,7 @@ from proofpages.adopt.jekyll import blocks, tables
 from proofpages.adopt.jekyll.conversion import Conversion
 from proofpages.adopt.jekyll.spans import TAG, Spans
 from proofpages.adopt.jekyll.text import HELD, Text, unchecked_fence
+from proofpages.adopt.jekyll.tidying import with_balanced_tags, with_nested_bullets
 
 ATTRIBUTE_LINE = re.compile(r"[ \t>]*\{:(?![:/])([^{}\n]*)\}\s*")
 MORE = "<!-- more -->"
@@ -30,16 +31,18 @@ def has_title_heading(text: Text) -> bool:
 
 def convert(text: Text, to: Conversion, *, lower: bool = False, slide: bool = False) -> str:
     """`lower` moves every heading one level down, to leave the first level to the title."""
+    text = with_nested_bullets(text)
     converter = _Converter(text, to, lower, slide)
     parts, done = [], 0
     for start, end, new in converter.edits():
         parts += [converter.prose(done, start), new]
         done = end
-    return "".join([*parts, converter.prose(done, len(text.lines))]).strip("\n")
+    parts.append(converter.prose(done, len(text.lines)))
+    return with_balanced_tags("".join(parts).strip("\n"))
 
 
 def convert_html(text: Text, to: Conversion, *, lower: bool = False) -> str:
-    markup = Spans(text, to, unindent=True).html(0, len(text.content)).strip()
+    markup = with_balanced_tags(Spans(text, to, unindent=True).html(0, len(text.content)).strip())
     return f"<div>\n{_lowered(markup) if lower else markup}\n</div>" if markup else ""
 
 

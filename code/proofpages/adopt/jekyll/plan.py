@@ -121,6 +121,8 @@ class Plan:
         page = re.sub(r"(^|/)index\.html$", "", path)
         if self.site.is_template(path):
             why = "Jekyll filled it in from a template"
+        elif path.startswith(f"{POSTS}/") and path.endswith((".ipynb", ".py")):
+            why = "in that folder it would be run as a post"
         elif path.endswith("index.html") and f"{page or 'index'}.md" in self.pages:
             why = "a page of the new blog has its address"
         else:

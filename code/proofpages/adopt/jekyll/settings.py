@@ -1,5 +1,6 @@
 """_config.yml becomes mkdocs.yml."""
 
+import re
 from urllib.parse import unquote
 
 from proofpages.adopt.jekyll.plan import HOME, MEMBERS, PROJECTS, TAGS, Plan
@@ -23,8 +24,9 @@ OFF_UNTIL_CONFIGURED = {
         "extra: {{analytics: {{provider: google, property: {}}}}}",
     ),
 }
+RUNNABLE = re.compile(r"notebooks/.*\.(ipynb|py)")
 # What kramdown has built in.
-EXTENSIONS = ["abbr", "def_list", "smarty", {"pymdownx.tilde": {"subscript": False}}]
+EXTENSIONS = ["abbr", "def_list", "smarty"]
 
 
 def convert(plan: Plan) -> Settings:
@@ -60,6 +62,8 @@ def convert(plan: Plan) -> Settings:
             *({page.document.title: page.path} for page in plan.ordinary if page.document),
         ],
         theme=theme,
+        # Notebooks in that folder would be run and made pages. The old ones stay downloads.
+        options={"notebooks": ""} if any(map(RUNNABLE.fullmatch, plan.links.files)) else {},
         posts_per_page=int(per_page) if per_page.isdecimal() and int(per_page) else 10,
         extensions=EXTENSIONS,
     )

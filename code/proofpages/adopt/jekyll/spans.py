@@ -45,6 +45,8 @@ PROSE_SPANS = re.compile(
     | {_IN_HTML}
     | (?P<bracket>\\\\\[(?P<bracket_tex>(?:(?!\\\\\[){_CHAR})+?)\\\\\])
     | (?P<parenthesis>\\\\\((?P<parenthesis_tex>(?:(?!\\\\\(){_CHAR})+?)\\\\\))
+    | (?P<line_break>\\\\$)
+    | (?P<opener>^(?:!(?=!!)|\?(?=\?\?)|=(?===[!+]*[ ]+")|\#(?=\#*+[^\s\#])))
     | (?P<kept>\\[\\$`!]|\\\[\d[\d, -]*\\\])
     | (?P<escaped>\\[\[\]()])
     | (?P<link>(?P<bang>!?)\[(?P<label>{_BRACKETED})\]
@@ -105,6 +107,11 @@ class Spans:
         return f"&#{ord(found[0][-1])};"
 
     _mention = _escaped
+    # Text to kramdown; a call-out, a tab or a heading to us.
+    _opener = _escaped
+
+    def _line_break(self, found: re.Match[str]) -> str:
+        return "<br>"
 
     def _unclosed(self, found: re.Match[str]) -> str:
         """Left alone, it would hide the rest of the page."""

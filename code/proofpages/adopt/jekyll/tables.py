@@ -22,7 +22,8 @@ def table(lines: list[str]) -> list[str]:
     marks = re.findall(r":?-+:?", rules[0]) if rules else []
     width = max(map(len, rows))
     even = all(len(row) == width for row in [marks, *rows])
-    if even and rules == lines[1:2] and "+" not in rules[0]:
+    borders = {(line.lstrip().startswith("|"), line.rstrip().endswith("|")) for line in lines}
+    if even and len(borders) == 1 and rules == lines[1:2] and "+" not in rules[0]:
         return lines
     if not marks or lines[-1] == rules[0]:
         rows.insert(0, [])

@@ -2,6 +2,9 @@ PYTHON ?= python3
 # `make check LOCK=` uses the newest packages instead of the pinned ones.
 LOCK ?= $(wildcard requirements.lock)
 
+# Material prints a notice about its successor on every run.
+export NO_MKDOCS_2_WARNING := 1
+
 BIN := .venv/bin
 INSTALLED := .venv/installed-$(if $(LOCK),locked,newest)
 
@@ -20,7 +23,7 @@ $(INSTALLED): requirements.txt $(LOCK)
 	touch $@
 
 serve: venv
-	$(BIN)/mkdocs serve $(ARGS)
+	$(BIN)/mkdocs serve --livereload $(ARGS)
 
 build: venv
 	$(BIN)/mkdocs build --strict $(ARGS)

@@ -18,6 +18,6 @@ plugins:
       authors_profiles: true
       authors_profiles_url_format: "members/{slug}"
       categories_url_format: "projects/{slug}"
-  - proofpages
+  - @plugin@
 
 @rest@

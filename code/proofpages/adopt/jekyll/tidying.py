@@ -1,0 +1,61 @@
+"""Slips that kramdown forgave, put right."""
+
+import re
+from dataclasses import replace
+
+from proofpages.adopt.jekyll.text import Text
+
+NUMBERED = re.compile(r"( {0,3})\d+\. +")
+BULLET = re.compile(r"( *)[-+*] ")
+FENCE = re.compile(r"[ \t>]*(`{3,}(?!.*`)|~{3,})")
+# A missing end to one of these would swallow the rest of the post, or the page around it.
+CONTAINERS = "div|section|center|details|figure|blockquote|table|ul|ol|article|aside|main"
+TAGS = re.compile(
+    rf"""^[ \t>]*(?P<fence>`{{3,}}).*?^[ \t>]*(?P=fence)$ | (?P<ticks>`+)[^`\n]+(?P=ticks)
+    | <!--.*?--> | <(?P<raw>script|style|textarea)\b.*?</(?P=raw)>
+    | (?<!\\)<(?P<slash>/?)(?P<name>{CONTAINERS})(?=[\s>])[^<>]*>""",
+    re.X | re.S | re.M | re.I,
+)
+
+
+def with_nested_bullets(text: Text) -> Text:
+    """Under `1.`, kramdown nests any indented bullet. CommonMark wants three spaces."""
+    lines = text.content.split("\n")
+    item: re.Match[str] | None = None
+    extra, fence = 0, ""
+    for number, line in enumerate(lines):
+        depth = len(line) - len(line.lstrip(" "))
+        if item and line.strip() and depth <= len(item[1]):
+            item, extra = None, 0
+        if fence:
+            fence = "" if fence in line else fence
+        elif line.rfind("<pre") > line.rfind("</pre>"):
+            fence = "</pre>"
+        elif opening := FENCE.match(line):
+            fence = opening[1]
+        elif not item:
+            item = NUMBERED.match(line)
+        elif not extra and BULLET.match(line):
+            extra = max(0, item.end() - depth)
+        if extra and line.strip():
+            lines[number] = " " * extra + line
+    return replace(text, content="\n".join(lines))
+
+
+def with_balanced_tags(markdown: str) -> str:
+    """Closes what was left open, and drops an end tag that has no beginning."""
+    opened: list[str] = []
+
+    def keep(tag: re.Match[str]) -> str:
+        name = (tag["name"] or "").lower()
+        if name and not tag["slash"]:
+            opened.append(name)
+        elif name:
+            if name not in opened:
+                return ""
+            inner = iter(opened.pop, name)
+            return "".join(f"</{other}>\n" for other in inner) + tag[0]
+        return tag[0]
+
+    balanced = TAGS.sub(keep, markdown)
+    return "\n\n".join([balanced, *(f"</{name}>" for name in reversed(opened))])
