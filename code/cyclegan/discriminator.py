@@ -57,7 +57,7 @@ def convolve(
         x = layers.ZeroPadding2D(1, name=f"pad{index}")(x)
         padding = "valid"
     elif padding != "same":
-        raise ValueError(f'padding is "same" or "pix2pix", not {padding!r}')
+        raise ValueError(f"Pad with 'same' or 'pix2pix', not {padding!r}")
     return layers.Conv2D(
         filters,
         kernel,

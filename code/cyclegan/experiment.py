@@ -1,4 +1,4 @@
-"""Does a patch discriminator teach better than one that judges the whole image?"""
+"""Does a patch discriminator teach better than a whole-image one?"""
 
 from typing import NamedTuple
 
@@ -25,12 +25,12 @@ class Trial(NamedTuple):
 
 
 def draw_domains(count: int = 500) -> tuple[np.ndarray, np.ndarray]:
-    """Plain scenes, and striped ones from another seed, so that none has a partner."""
+    """Plain and striped scenes, from two seeds so that none is paired."""
     return draw_plain(count, seed=1), add_stripes(draw_plain(count, seed=2))
 
 
 def run_trial(discriminator: str, seed: int, steps: int) -> Trial:
-    """Train one small CycleGAN. A seed gives the same first generators on either side."""
+    """Train one small CycleGAN. The seed alone decides how G and F start."""
     keras.utils.set_random_seed(seed)
     gan = CycleGAN(
         lambda: build_generator(SHAPE, num_filters=16, num_blocks=2),
@@ -43,11 +43,12 @@ def run_trial(discriminator: str, seed: int, steps: int) -> Trial:
 def measure(gan: CycleGAN, plain: np.ndarray) -> dict[str, float]:
     """Mean distances from the right answers, which training never saw."""
     translated = np.asarray(gan.g(plain))
-    return {
-        "adding stripes": float(striping_error(plain, translated).mean()),
-        "removing stripes": float(np.abs(gan.f(add_stripes(plain)) - plain).mean()),
-        "round trip": float(np.abs(gan.f(translated) - plain).mean()),
+    errors = {
+        "adding stripes": striping_error(plain, translated),
+        "removing stripes": np.abs(gan.f(add_stripes(plain)) - plain),
+        "round trip": np.abs(gan.f(translated) - plain),
     }
+    return {name: float(error.mean()) for name, error in errors.items()}
 
 
 def features(discriminator: keras.Model, images: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""CycleGAN's generator: the residual network of Johnson, Alahi and Fei-Fei 2016."""
+"""CycleGAN's generator: the residual network of Johnson et al. 2016."""
 
 from typing import Any
 
@@ -16,7 +16,7 @@ def build_generator(
     num_filters: int = 64,
     num_blocks: int = 9,
 ) -> keras.Model:
-    """Map images to images. Sides that are multiples of 4 keep their length."""
+    """Map images to images of the same size, if 4 divides their sides."""
     image = keras.Input(input_shape, name="image")
     x = norm_relu(mirrored_conv(image, num_filters, 7, "stem"), "stem")
     x = resample(x, layers.Conv2D, 2 * num_filters, "down1")
@@ -53,10 +53,14 @@ def resample(x: Tensor, kind: type, filters: int, name: str) -> Tensor:
 
 
 def mirrored_conv(x: Tensor, filters: int, kernel: int, name: str) -> Tensor:
-    """A convolution that keeps the size by reflecting the image at its edges."""
+    """A convolution that keeps the size by reflecting the edges."""
     x = ReflectionPadding2D(kernel // 2, name=f"{name}_pad")(x)
-    initializer = TruncatedNormal(stddev=0.02)
-    return layers.Conv2D(filters, kernel, kernel_initializer=initializer, name=name)(x)
+    return layers.Conv2D(
+        filters,
+        kernel,
+        kernel_initializer=TruncatedNormal(stddev=0.02),
+        name=name,
+    )(x)
 
 
 def norm_relu(x: Tensor, name: str) -> Tensor:
@@ -65,7 +69,9 @@ def norm_relu(x: Tensor, name: str) -> Tensor:
 
 @keras.saving.register_keras_serializable(package="cyclegan")
 class ReflectionPadding2D(layers.ZeroPadding2D):
-    """Pad with a mirror image of the border, where its parent pads with zeros."""
+    """Pad with a mirror image, where its parent pads with zeros."""
 
     def call(self, x: Any) -> Any:
-        return keras.ops.pad(x, [(0, 0), *self.padding, (0, 0)], mode="reflect")
+        return keras.ops.pad(
+            x, [(0, 0), *self.padding, (0, 0)], mode="reflect"
+        )

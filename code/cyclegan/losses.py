@@ -1,4 +1,4 @@
-"""The losses of a GAN and of CycleGAN. X and Y are the domains; G maps X to Y and F maps back."""
+"""The losses. X and Y are the domains; G maps X to Y, and F maps back."""
 
 from keras import KerasTensor as Tensor
 from keras import Model, ops
@@ -7,7 +7,7 @@ REAL, FAKE = 1.0, 0.0
 
 
 def cross_entropy(scores: Tensor, target: float) -> Tensor:
-    """The first GAN's loss, with raw scores read as log-odds of being real."""
+    """The first GAN's loss. A raw score is the log-odds of being real."""
     log_real = ops.log_sigmoid(scores)  # log D
     log_fake = ops.log_sigmoid(-scores)  # log (1 - D)
     return -ops.mean(target * log_real + (1 - target) * log_fake)
@@ -20,7 +20,9 @@ def least_squares(scores: Tensor, target: float) -> Tensor:
 
 def discriminator_loss(real_scores: Tensor, fake_scores: Tensor) -> Tensor:
     """Low when real images score 1 and generated ones 0."""
-    return (least_squares(real_scores, REAL) + least_squares(fake_scores, FAKE)) / 2
+    on_real = least_squares(real_scores, REAL)
+    on_fake = least_squares(fake_scores, FAKE)
+    return (on_real + on_fake) / 2
 
 
 def adversarial_loss(fake_scores: Tensor) -> Tensor:
@@ -28,9 +30,9 @@ def adversarial_loss(fake_scores: Tensor) -> Tensor:
     return least_squares(fake_scores, REAL)
 
 
-def cycle_loss(x: Tensor, x_back: Tensor, y: Tensor, y_back: Tensor) -> Tensor:
+def cycle_loss(x: Tensor, fgx: Tensor, y: Tensor, gfy: Tensor) -> Tensor:
     """How far each image lands from itself after a round trip."""
-    return distance(x_back, x) + distance(y_back, y)
+    return distance(fgx, x) + distance(gfy, y)
 
 
 def identity_loss(g: Model, f: Model, x: Tensor, y: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""Instance normalization (Ulyanov, Vedaldi and Lempitsky 2016), written out by hand."""
+"""Instance normalization (Ulyanov et al. 2016), written out by hand."""
 
 from typing import Any
 
@@ -10,8 +10,9 @@ from keras import ops
 class InstanceNormalization(keras.layers.Layer):
     """Standardize each channel of each image, then scale and shift it.
 
-    `scale` and `center` turn the learned scale and offset on or off. Every axis but the
-    batch and the channels counts as spatial, so signals and volumes work too.
+    `scale` and `center` turn the learned scale and offset on or off. Every
+    axis but the batch and the channels counts as spatial, so signals and
+    volumes work too.
     """
 
     def __init__(
@@ -28,7 +29,8 @@ class InstanceNormalization(keras.layers.Layer):
         super().__init__(**kwargs)
         if data_format not in ("channels_last", "channels_first"):
             raise ValueError(
-                f'data_format is "channels_last" or "channels_first", not {data_format!r}'
+                "data_format is 'channels_last' or 'channels_first', "
+                f"not {data_format!r}"
             )
         self.epsilon = epsilon
         self.scale = scale
@@ -38,25 +40,29 @@ class InstanceNormalization(keras.layers.Layer):
         self.scale_initializer = keras.initializers.get(scale_initializer)
         self.offset_initializer = keras.initializers.get(offset_initializer)
 
-    def build(self, input_shape: tuple[int | None, ...]) -> None:
+    def build(self, input_shape: tuple) -> None:
         rank = len(input_shape)
-        channel_axis = rank - 1 if self.data_format == "channels_last" else 1
-        if rank < 3 or input_shape[channel_axis] is None:
+        channel = rank - 1 if self.data_format == "channels_last" else 1
+        if rank < 3 or input_shape[channel] is None:
             raise ValueError(
-                "Instance normalization needs a batch axis, a spatial axis and a known number "
-                f"of channels, but the input's shape is {input_shape}"
+                "Instance normalization needs a batch axis, a spatial axis "
+                f"and a known number of channels, not {input_shape}"
             )
-        self.spatial_axes = [axis for axis in range(1, rank) if axis != channel_axis]
-        self.channel_shape = [-1 if axis == channel_axis else 1 for axis in range(rank)]
-        shape = (input_shape[channel_axis],)
+        self.axes = [axis for axis in range(1, rank) if axis != channel]
+        self.channel_shape = [-1 if i == channel else 1 for i in range(rank)]
+        shape = (input_shape[channel],)
         if self.scale:
-            self.gamma = self.add_weight(shape, self.scale_initializer, name="scale")
+            self.gamma = self.add_weight(
+                shape, self.scale_initializer, name="scale"
+            )
         if self.center:
-            self.beta = self.add_weight(shape, self.offset_initializer, name="offset")
+            self.beta = self.add_weight(
+                shape, self.offset_initializer, name="offset"
+            )
 
     def call(self, x: Any) -> Any:
-        mean = ops.mean(x, self.spatial_axes, keepdims=True)
-        variance = ops.mean(ops.square(x - mean), self.spatial_axes, keepdims=True)
+        mean = ops.mean(x, self.axes, keepdims=True)
+        variance = ops.mean(ops.square(x - mean), self.axes, keepdims=True)
         y = (x - mean) * ops.rsqrt(variance + self.epsilon)
         if self.scale:
             y = y * ops.reshape(self.gamma, self.channel_shape)
@@ -64,7 +70,7 @@ class InstanceNormalization(keras.layers.Layer):
             y = y + ops.reshape(self.beta, self.channel_shape)
         return self.activation(y)
 
-    def compute_output_shape(self, input_shape: tuple[int | None, ...]) -> tuple[int | None, ...]:
+    def compute_output_shape(self, input_shape: tuple) -> tuple:
         return input_shape
 
     def get_config(self) -> dict[str, Any]:
@@ -74,6 +80,10 @@ class InstanceNormalization(keras.layers.Layer):
             "center": self.center,
             "activation": keras.activations.serialize(self.activation),
             "data_format": self.data_format,
-            "scale_initializer": keras.initializers.serialize(self.scale_initializer),
-            "offset_initializer": keras.initializers.serialize(self.offset_initializer),
+            "scale_initializer": keras.initializers.serialize(
+                self.scale_initializer
+            ),
+            "offset_initializer": keras.initializers.serialize(
+                self.offset_initializer
+            ),
         }

@@ -19,8 +19,10 @@ def field_sizes(convolutions: Iterable[tuple[int, int]]) -> list[int]:
     return sizes
 
 
-def influence(model: keras.Model, images: np.ndarray, row: int, column: int) -> np.ndarray:
-    """How strongly each pixel moves the score at (row, column), over a batch."""
+def influence(
+    model: keras.Model, images: np.ndarray, row: int, column: int
+) -> np.ndarray:
+    """How strongly each pixel moves one score, averaged over a batch."""
     pixels = tf.constant(images)
     with tf.GradientTape() as tape:
         tape.watch(pixels)
@@ -29,13 +31,13 @@ def influence(model: keras.Model, images: np.ndarray, row: int, column: int) -> 
 
 
 def extent(strength: np.ndarray) -> tuple[int, int]:
-    """The height and width of the box around all pixels that have any influence."""
+    """The height and width of the box around all pixels with influence."""
     rows, columns = np.nonzero(strength)
     return int(np.ptp(rows)) + 1, int(np.ptp(columns)) + 1
 
 
 def without_norms(model: keras.Model) -> keras.Model:
-    """The same convolutions, with the same weights, and no normalization between them."""
+    """The same convolutions and weights, with no norms between them."""
 
     def replace(layer: keras.Layer) -> keras.Layer:
         if isinstance(layer, InstanceNormalization):

@@ -13,13 +13,17 @@ Images = Sequence[np.ndarray] | np.ndarray
 
 
 class CycleGAN:
-    """G turns X into Y and F turns Y into X; D_X and D_Y judge each domain."""
+    """G turns X into Y, and F turns Y into X. D_X and D_Y judge."""
 
     def __init__(self, generator: Build, discriminator: Build) -> None:
         self.g, self.f = generator(), generator()
         self.d_x, self.d_y = discriminator(), discriminator()
-        self.generator_weights = self.g.trainable_weights + self.f.trainable_weights
-        self.discriminator_weights = self.d_x.trainable_weights + self.d_y.trainable_weights
+        self.generator_weights = (
+            self.g.trainable_weights + self.f.trainable_weights
+        )
+        self.discriminator_weights = (
+            self.d_x.trainable_weights + self.d_y.trainable_weights
+        )
         self.generator_optimizer = adam(self.generator_weights)
         self.discriminator_optimizer = adam(self.discriminator_weights)
 
@@ -36,8 +40,13 @@ class CycleGAN:
             cycle = losses.cycle_loss(x, self.f(fake_y), y, self.g(fake_x))
             identity = losses.identity_loss(self.g, self.f, x, y)
             loss = losses.generator_loss(adversarial, cycle, identity)
-        self.generator_optimizer.apply(tape.gradient(loss, self.generator_weights))
-        terms = {"adversarial": adversarial, "cycle": cycle, "identity": identity}
+        gradients = tape.gradient(loss, self.generator_weights)
+        self.generator_optimizer.apply(gradients)
+        terms = {
+            "adversarial": adversarial,
+            "cycle": cycle,
+            "identity": identity,
+        }
         return fake_x, fake_y, terms
 
     def update_discriminators(
@@ -47,7 +56,8 @@ class CycleGAN:
         with tf.GradientTape() as tape:
             loss = losses.discriminator_loss(self.d_x(x), self.d_x(fake_x))
             loss += losses.discriminator_loss(self.d_y(y), self.d_y(fake_y))
-        self.discriminator_optimizer.apply(tape.gradient(loss, self.discriminator_weights))
+        gradients = tape.gradient(loss, self.discriminator_weights)
+        self.discriminator_optimizer.apply(gradients)
         return loss
 
 
@@ -58,7 +68,7 @@ def adam(weights: list[keras.Variable]) -> keras.Optimizer:
 
 
 class Pool:
-    """Past fakes, so that a discriminator does not forget them (Shrivastava et al. 2017)."""
+    """Past fakes, lest a discriminator forget (Shrivastava et al. 2017)."""
 
     def __init__(self, random: np.random.Generator, size: int = 50) -> None:
         self.random = random
@@ -66,7 +76,7 @@ class Pool:
         self.images: list[tf.Tensor] = []
 
     def exchange(self, image: tf.Tensor) -> tf.Tensor:
-        """Give the image back or, half the time once full, an older one in its place."""
+        """Once full, trade the image for an older one half of the time."""
         if len(self.images) < self.size:
             self.images.append(image)
         elif self.random.random() < 0.5:
@@ -76,7 +86,7 @@ class Pool:
 
 
 def decay(step: int, steps: int) -> float:
-    """The share of the learning rate in use: all for half the run, then down to none."""
+    """The learning rate's factor: 1 for half the run, then down to 0."""
     return min(1, 2 * (1 - step / steps))
 
 
@@ -88,14 +98,15 @@ def train(
     learning_rate: float = 2e-4,
     seed: int = 0,
 ) -> Iterator[dict[str, float]]:
-    """Train until `steps` are done, one image of each domain a step. Yields the losses."""
+    """Train on one image of each domain a step, and yield the losses."""
     random = np.random.default_rng([seed, gan.steps_done])
     pool_x, pool_y = Pool(random), Pool(random)
     update_generators = compiled(gan.update_generators)
     update_discriminators = compiled(gan.update_discriminators)
     for step in range(gan.steps_done, steps):
-        for optimizer in (gan.generator_optimizer, gan.discriminator_optimizer):
-            optimizer.learning_rate = learning_rate * decay(step, steps)
+        rate = learning_rate * decay(step, steps)
+        gan.generator_optimizer.learning_rate = rate
+        gan.discriminator_optimizer.learning_rate = rate
         x = xs[int(random.integers(len(xs)))][None]
         y = ys[int(random.integers(len(ys)))][None]
         fake_x, fake_y, terms = update_generators(x, y)
@@ -105,5 +116,5 @@ def train(
 
 
 def compiled(function: Callable) -> Callable:
-    # The steps hold no Python control flow, so AutoGraph would only slow the start.
+    # With no Python control flow to convert, AutoGraph only slows the start.
     return tf.function(function, autograph=False)

@@ -1,4 +1,4 @@
-"""Discriminators that see less of the image than CycleGAN's does, or more."""
+"""Discriminators that see less of the image than CycleGAN's, or more."""
 
 import keras
 from keras import layers
@@ -13,7 +13,7 @@ def build_patchgan(
     num_filters: int = 64,
     padding: str = "same",
 ) -> keras.Model:
-    """pix2pix's family: `halvings` blocks of stride 2, then two layers of stride 1."""
+    """pix2pix's family: `halvings` layers of stride 2, two of stride 1."""
     x = image = keras.Input(input_shape, name="image")
     for depth, strides in enumerate([2] * halvings + [1]):
         filters = num_filters * min(2**depth, 8)
@@ -22,7 +22,9 @@ def build_patchgan(
     return keras.Model(image, scores, name="patchgan")
 
 
-def build_pixelgan(input_shape: Shape = (None, None, 3), num_filters: int = 64) -> keras.Model:
+def build_pixelgan(
+    input_shape: Shape = (None, None, 3), num_filters: int = 64
+) -> keras.Model:
     """One score for each pixel: every kernel is 1×1."""
     image = keras.Input(input_shape, name="image")
     x = block(image, 1, num_filters, "same", strides=1, kernel=1, norm=False)
@@ -31,8 +33,10 @@ def build_pixelgan(input_shape: Shape = (None, None, 3), num_filters: int = 64) 
     return keras.Model(image, scores, name="pixelgan")
 
 
-def build_whole_image(input_shape: tuple[int, int, int], num_filters: int = 64) -> keras.Model:
-    """One score for each image: halve down to 4×4, then weigh all that is left."""
+def build_whole_image(
+    input_shape: tuple[int, int, int], num_filters: int = 64
+) -> keras.Model:
+    """One score an image: halve down to 4×4, then weigh what is left."""
     x = image = keras.Input(input_shape, name="image")
     depth = 0
     while max(x.shape[1:3]) > 4:
@@ -40,5 +44,7 @@ def build_whole_image(input_shape: tuple[int, int, int], num_filters: int = 64) 
         x = block(x, depth + 1, filters, "same", strides=2, norm=depth > 0)
         depth += 1
     x = layers.Flatten(name="flatten")(x)
-    score = layers.Dense(1, kernel_initializer=TruncatedNormal(stddev=0.02), name="score")(x)
-    return keras.Model(image, layers.Reshape((1, 1, 1), name="grid")(score), name="whole_image")
+    initializer = TruncatedNormal(stddev=0.02)
+    score = layers.Dense(1, kernel_initializer=initializer, name="score")(x)
+    grid = layers.Reshape((1, 1, 1), name="grid")(score)
+    return keras.Model(image, grid, name="whole_image")

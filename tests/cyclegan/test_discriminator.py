@@ -57,7 +57,7 @@ def test_two_discriminators_have_their_own_weights(noise):
 
 
 def test_unknown_padding_is_refused():
-    with pytest.raises(ValueError, match='"same" or "pix2pix", not \'valid\''):
+    with pytest.raises(ValueError, match="'same' or 'pix2pix', not 'valid'"):
         build_discriminator(padding="valid")
 
 
