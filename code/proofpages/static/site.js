@@ -1,7 +1,8 @@
 // Mends what keeps keyboards and screen readers out of Material's pages.
 (() => {
-  const search = document.querySelector(".md-search[role=dialog]");
-  search?.setAttribute("aria-label", search.querySelector("input").placeholder);
+  // Zensical has no search box until the reader opens it.
+  const box = document.querySelector(".md-search[role=dialog] input");
+  box?.closest(".md-search").setAttribute("aria-label", box.placeholder);
 
   // Whatever scrolls has to take the focus, or its far side cannot be reached by keyboard.
   const scrollers = "pre, pre > code, .md-typeset__scrollwrap, .katex-display, .pp-wide, .pp-output, .highlight";

@@ -1,0 +1,149 @@
+"""Writes the blog as a project that Zensical or plain MkDocs Material builds.
+
+It builds the site once, aside, and keeps what each page was made of. Posts stay posts of the
+host's own blog plugin, so the new project can go on growing.
+"""
+
+import glob
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from mkdocs.commands.build import build
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.exceptions import MkDocsException
+from mkdocs.plugins import BasePlugin, event_priority
+from mkdocs.structure.files import Files
+from mkdocs.structure.pages import Page
+
+from proofpages.findings import Fault, Finding, Place, UsageError
+from proofpages.site import theme
+from proofpages.site.build import Build
+from proofpages.site.config import blog_plugins, read_config
+from proofpages.site.export.pages import Source, Writer
+from proofpages.site.export.settings import OVERRIDES, plain_settings
+from proofpages.site.sources import is_in_docs
+from proofpages.site.theme.assets import static_files
+from proofpages.site.theme.feed import ADDRESS as FEED
+from proofpages.site.theme.pages import paginated
+
+_TEMPLATES = Path(__file__).parent / "templates"
+# Ours need data that only exported pages have, so they must not replace the host's own.
+_MOVED_TEMPLATES = ("blog.html", "blog-post.html", "partials/post.html")
+# MkDocs lists no hidden files, but its plugins read these.
+_HIDDEN_SETTINGS = (".meta.yml", ".nav.yml", ".pages")
+
+Content = str | bytes | Path
+
+
+def export(config_file: Path, target: Path) -> None:
+    """Write the project into `target`, a new or empty folder. A failure leaves nothing there."""
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise UsageError(f"{target} is in use. Give a new or empty folder.")
+    with tempfile.TemporaryDirectory() as scratch:
+        config = read_config(config_file, site_dir=scratch, strict=False)
+        if config.theme.name != "material":
+            raise UsageError(
+                f"{config_file}: only a site with the theme `material` can be exported"
+            )
+        if target.resolve().is_relative_to(Path(config.docs_dir).resolve()):
+            raise UsageError(f"{target} would be published with the blog. Give a folder elsewhere.")
+        done, sources = _build(config, config_file)
+        writer = Writer(done, sources)
+        files: dict[str, Content] = {
+            "mkdocs.yml": plain_settings(config, writer.renamed, writer.listing_assets()),
+            **dict(_templates(config)),
+            **{f"docs/{uri}": content for uri, content in _assets(done, sources)},
+            **{f"docs/{uri}": text for uri, text in writer.pages()},
+        }
+        _write(files, target)
+
+
+class _Recorder(BasePlugin):
+    def __init__(self, plugin: Any) -> None:
+        self.plugin = plugin
+        self.sources: dict[str, Source] = {}
+        self.error = ""
+
+    # After the posts have been read (-25), and before some are given to mkdocs-jupyter (-75).
+    @event_priority(-60)
+    def on_files(self, files: Files, /, *, config: MkDocsConfig) -> None:
+        if drawer := config.plugins.get("mkdocs-jupyter"):
+            ours = (Path(config.docs_dir, uri) for uri in self.plugin.build.sources.posts)
+            drawer.config["ignore"] = [*drawer.config["ignore"], *map(glob.escape, map(str, ours))]
+
+    # Right after our own plugin (200): the others will do their work again in the new project.
+    @event_priority(190)
+    def on_page_markdown(
+        self, markdown: str, /, *, page: Page, config: MkDocsConfig, files: Files
+    ) -> None:
+        self.sources[page.file.src_uri] = Source(page, dict(page.meta), markdown)
+
+    def on_build_error(self, *, error: Exception) -> None:
+        self.error = str(error)
+
+
+def _build(config: MkDocsConfig, config_file: Path) -> tuple[Build, list[Source]]:
+    plugin: Any = config.plugins["proofpages"]
+    config.plugins["proofpages/export"] = recorder = _Recorder(plugin)
+    config.plugins.on_startup(command="build", dirty=False)
+    try:
+        build(config)
+    except MkDocsException:
+        remedy = "Mend this, and export again."
+        found = Finding(Place(str(config_file)), "the blog does not build", remedy, recorder.error)
+        known = plugin.build.findings if hasattr(plugin, "build") else []
+        raise Fault(*known or [found]) from None
+    finally:
+        config.plugins.on_shutdown()
+    # The host makes the further pages of a list.
+    return plugin.build, [s for s in recorder.sources.values() if paginated(s.page)[0] is s.page]
+
+
+def _assets(done: Build, sources: list[Source]) -> Iterator[tuple[str, Content]]:
+    config = done.config
+    docs, site = Path(config.docs_dir), Path(config.site_dir)
+    yield from static_files().items()
+    for source in sources:
+        if article := done.articles.get(source.page.file.src_uri):
+            yield from article.assets.items()
+    for file in done.links.files:
+        shown = file.inclusion.is_included() and not file.is_documentation_page()
+        if shown and is_in_docs(file, config):
+            yield file.src_uri, docs / file.src_uri
+    hidden = [path for name in _HIDDEN_SETTINGS for path in docs.rglob(name)]
+    for blog in (plugin.config for plugin in blog_plugins(config)):
+        hidden.append(docs / blog.authors_file.format(blog=blog.blog_dir))
+    yield from ((path.relative_to(docs).as_posix(), path) for path in hidden if path.is_file())
+    aliases: Any = config.plugins["proofpages/aliases"]
+    yield from ((uri, site / uri) for uri in (FEED, *aliases.redirects) if (site / uri).is_file())
+
+
+def _templates(config: MkDocsConfig) -> Iterator[tuple[str, Content]]:
+    """The theme's, then the site's own, then those that stand in for our plugin."""
+    for folder in map(Path, filter(None, [theme.TEMPLATES, config.theme.custom_dir, _TEMPLATES])):
+        for path in filter(Path.is_file, folder.rglob("*")):
+            name = path.relative_to(folder).as_posix()
+            if name in _MOVED_TEMPLATES and folder != _TEMPLATES:
+                name = f"proofpages/{path.name}"
+            yield f"{OVERRIDES}/{name}", path
+
+
+def _write(files: dict[str, Content], target: Path) -> None:
+    try:
+        for name, content in files.items():
+            path = target / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if isinstance(content, Path):
+                shutil.copyfile(content, path)
+            else:
+                path.write_bytes(content.encode() if isinstance(content, str) else content)
+    except OSError as error:
+        for folder in ("docs", OVERRIDES):
+            shutil.rmtree(target / folder, ignore_errors=True)
+        with suppress(OSError):
+            (target / "mkdocs.yml").unlink()
+        raise UsageError(f"{target} could not be written: {error}") from None

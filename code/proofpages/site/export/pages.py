@@ -1,0 +1,200 @@
+"""Each page as a Markdown file that needs none of our code."""
+
+import json
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from html import escape
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import yaml
+from markdown import Markdown
+from material.plugins.blog.structure import Post, View
+from mkdocs.structure.files import File
+from mkdocs.structure.pages import Page
+
+from proofpages.posts.reading import relative
+from proofpages.render.article import as_text
+from proofpages.site.build import Build
+from proofpages.site.links import moved, resolve, rewrite
+from proofpages.site.theme.pages import blogs, paginated
+
+# Stands for the site's root in an excerpt, which is shown at many depths.
+_ROOT = "pp-root"
+_SPENT_KEYS = ("execute", "depends", "freeze", "bibliography", "macros", "notebook", "aliases")
+_LAYOUTS = {"blog.html": "proofpages/blog.html", "blog-post.html": "proofpages/blog-post.html"}
+# Code comes first, so that a sample of a link is left as it is.
+_LINK = re.compile(
+    r"""
+      ^[ >]*(?P<fence>`{3,}|~{3,})[^`\n]*\n(?s:.*?)^[ >]*(?P=fence)[`~]*[ ]*$
+    | (?<![`\\])(?P<ticks>`+)(?!`)[^\n]+?(?<!`)(?P=ticks)(?!`)
+    | (?P<tag><[a-zA-Z][^<>]*>)
+    | (?P<opening>\]\(\s*|^[ ]*\[[^\]^\n]+\]:[ ]*)(?P<address><[^<>\n]+>|[^\s)]+)
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+_NOTEBOOK_SUFFIX = re.compile(r"\.(?:ipynb|py)(?=$|[#?>])")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A page, with its front matter and Markdown as they left our plugin."""
+
+    page: Page
+    meta: dict[str, Any]
+    markdown: str
+
+
+class Writer:
+    def __init__(self, done: Build, sources: list[Source]) -> None:
+        self.done, self.config = done, done.config
+        # Other plugins make their own pages again. The blog's lists are kept, for their headers.
+        self.sources = [
+            s for s in sources if not s.page.file.generated_by or isinstance(s.page, View)
+        ]
+        self.uris = {source.page.file.src_uri for source in self.sources}
+        self.blog_of = {id(post): blog for blog in blogs(self.config) for post in blog.blog.posts}
+
+    def pages(self) -> Iterator[tuple[str, str]]:
+        for source in self.sources:
+            addresses: dict[str, str] = {}
+            body = self._with_new_links(self._body(source), source.page.file, addresses)
+            data = self._data(source, addresses)
+            # One line, so that the page's own front matter stays in sight.
+            line = _dump(data, default_flow_style=True, width=2**31 - 1).replace("\n", " ").strip()
+            front = f"{_dump(self._front_matter(source))}pp: {line}"
+            yield self.renamed(source.page.file.src_uri), f"---\n{front}\n---\n\n{body.strip()}\n"
+
+    def renamed(self, value: Any) -> Any:
+        """`value`, with each path of a notebook page in it now that of a Markdown file."""
+        if isinstance(value, dict):
+            return {key: self.renamed(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.renamed(item) for item in value]
+        if isinstance(value, str) and value.partition("#")[0].removeprefix("./") in self.uris:
+            return _NOTEBOOK_SUFFIX.sub(".md", value)
+        return value
+
+    def listing_assets(self) -> dict[str, list[str]]:
+        """What any excerpt needs: a new post pushes others on to the next page of a list."""
+        lists = [
+            page for s in self.sources if isinstance(s.page, View) for page in paginated(s.page)
+        ]
+        return {
+            kind: list(dict.fromkeys(url for page in lists for url in page.meta["pp"][kind]))
+            for kind in ("styles", "scripts")
+        }
+
+    def _body(self, source: Source) -> str:
+        page = source.page
+        if deck := page.meta["pp"].get("deck"):
+            return "\n\n".join(map(_column, deck["columns"]))
+        if (article := self.done.articles.get(page.file.src_uri)) is None:
+            # A list that Material made up, or a notebook that only mkdocs-jupyter has read.
+            heading = f"# {as_text(escape(page.meta['pp']['title']))}"
+            return heading if page.file.generated_by else f"<div>{page.content}</div>"
+        markdown = source.markdown
+        if "pymdownx.snippets" in self.config.markdown_extensions:
+            converter = Markdown(
+                extensions=["pymdownx.snippets"], extension_configs=self.config.mdx_configs
+            )
+            markdown = "\n".join(converter.preprocessors["snippet"].run(markdown.split("\n")))
+        return replace(article, markdown=markdown).plain()
+
+    def _with_new_links(self, body: str, file: File, addresses: dict[str, str]) -> str:
+        """Write every address from the source file, and note where those in raw HTML lead.
+
+        Zensical rebases addresses in raw HTML. MkDocs leaves that to our template.
+        """
+        links = self.done.links
+
+        def raw(address: str) -> str:
+            path = urlsplit(address).path
+            if not path or path[0] == "/":
+                return address
+            target = links.target(address, file) or links.files.get_file_from_path(
+                resolve(address, file.src_uri)
+            )
+            if not target:
+                return address
+            new, tail = relative(self.renamed(target.src_uri), file.src_uri), address[len(path) :]
+            addresses[escape(new + tail)] = escape(target.url + tail)
+            return new + tail
+
+        def change(match: re.Match[str]) -> str:
+            if match["tag"]:
+                return rewrite(match[0], raw)
+            address = match["address"] or ""
+            path = unquote(re.split("[#?]", address.strip("<>"))[0])
+            beside = posixpath.normpath(posixpath.join(posixpath.dirname(file.src_uri), path))
+            if path and beside.lstrip("/") in self.uris:
+                return match["opening"] + _NOTEBOOK_SUFFIX.sub(".md", address)
+            return match[0]
+
+        return _LINK.sub(change, body)
+
+    def _front_matter(self, source: Source) -> dict[str, Any]:
+        page = source.page
+        meta = {key: value for key, value in source.meta.items() if key not in _SPENT_KEYS}
+        if "title" in page.meta or isinstance(page, Post) or page.file.generated_by:
+            meta["title"] = page.meta["pp"]["title"]
+        if "links" in meta:
+            meta["links"] = self.renamed(meta["links"])
+        # The hosts write these into pages as they are.
+        for key in ("title", "subtitle", "description", "author"):
+            if isinstance(text := meta.get(key), str) and re.search('[<"]', text):
+                meta[key] = escape(text)
+                if key == "title" and (blog := self.blog_of.get(id(page))):
+                    slug = blog.config.post_slugify(text, blog.config.post_slugify_separator)
+                    meta.setdefault("slug", slug)
+        return {**meta, "template": "proofpages/page.html"}
+
+    def _data(self, source: Source, addresses: dict[str, str]) -> dict[str, Any]:
+        """What the theme worked out for the page, and what stands in for the rest of our plugin."""
+        page = source.page
+        data = json.loads(json.dumps(page.meta["pp"], default=str))
+        layout = page.meta.get("template", "main.html")
+        data.update(
+            layout=_LAYOUTS.get(layout, layout), addresses=list(map(list, addresses.items()))
+        )
+        data.pop("pager", None)
+        data.get("deck", {}).pop("columns", None)
+        if data.get("edit"):
+            data["edit"] = _NOTEBOOK_SUFFIX.sub(".md", data["edit"])
+        if isinstance(page, View):
+            del data["styles"], data["scripts"]
+            if data.get("project", {}).get("in_order"):
+                data["order"] = [post.url for post in page.posts]
+        if isinstance(page, Post):
+            excerpt = moved(getattr(page.excerpt, "html", ""), page.url, "")
+            data["excerpt"] = rewrite(excerpt, lambda to: to if to[0] == "/" else f"{_ROOT}/{to}")
+        return data
+
+
+def _column(slides: list[str]) -> str:
+    sections = [f'<section><div class="pp-slide">\n{slide}\n</div></section>' for slide in slides]
+    html = sections[0] if len(sections) == 1 else "\n".join(["<section>", *sections, "</section>"])
+    # Markdown finds fences even inside HTML.
+    return re.sub(r"`(?=``)|~(?=~~)", lambda sign: f"&#{ord(sign[0])};", html)
+
+
+class _Dumper(yaml.SafeDumper):
+    """Writes any text on one line, and any subclass of `str` as text."""
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def _text(dumper: yaml.SafeDumper, text: str) -> yaml.Node:
+    style = '"' if len(f"{text}.".splitlines()) > 1 else None
+    return dumper.represent_scalar("tag:yaml.org,2002:str", "".join(text), style)
+
+
+_Dumper.add_representer(str, _text)
+_Dumper.add_multi_representer(str, _text)
+
+
+def _dump(data: dict[str, Any], **options: Any) -> str:
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, **options)
