@@ -60,6 +60,8 @@ CONVERTED = [
     ("from $HOME and $PATH", r"from \$HOME and \$PATH"),
     (r"\(plain\)", "&#40;plain&#41;"),
     # Kramdown
+    ("a[^1]\n\n[^1]: b\n\n[^2]: c", "a[^1]\n\n[^1]: b\n\n<!-- [^2]: c -->"),
+    ("a[^1]\n\n[^1]: b\n\n    c", "a[^1]\n\n[^1]: b\n\n    c"),
     ("1. a\n  * b\n    * c\n2. d", "1. a\n   * b\n     * c\n2. d"),
     ("a | b\n|--|--|\n1 | 2", "| a | b |\n| -- | -- |\n| 1 | 2 |"),
     ('<section markdown="1">\n\na', '<section markdown="1">\n\na\n\n</section>'),

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 from proofpages.adopt.jekyll import formulas, guard, kramdown, notebooks, slides
 from proofpages.adopt.jekyll.conversion import Conversion
 from proofpages.adopt.jekyll.text import Text
+from proofpages.adopt.jekyll.tidying import without_idle_footnotes
 from proofpages.findings import Fault, nearest
 
 # By layout: the front matter that names the data, and the function that shows it.
@@ -27,7 +28,8 @@ def convert(text: Text, to: Conversion) -> str:
 
 def finish(body: str, to: Conversion) -> str:
     # A row of scissors would now include a file.
-    body = SNIPPET.sub(r"\1;", formulas.settle_references(body, to)).strip()
+    body = SNIPPET.sub(r"\1;", body)
+    body = without_idle_footnotes(formulas.settle_references(body, to)).strip()
     return guard.made_safe(body, to)
 
 

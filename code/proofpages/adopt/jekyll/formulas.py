@@ -34,6 +34,8 @@ def formula(
     """The formula between dollars, or, if it cannot be set, as it was `written`, in code type."""
     if only := REFERENCE.fullmatch(tex.strip()):
         return reference(only[0], only[1], place, to)
+    # Only a displayed formula has a number.
+    tex = tex if display else LABEL.sub("", tex)
     spellings = [tex]
     if not written.startswith("$$"):
         spellings.insert(0, MARKDOWN_ESCAPE.sub(lambda found: found[0][: len(found[0]) // 2], tex))
@@ -67,8 +69,7 @@ def _check(tex: str, display: bool, place: Place, to: Conversion) -> None:
     # Labels are turned into numbers before a formula is set.
     to.typesetter.typeset(LABEL.sub("", tex), display=display, place=place, macros=macros)
     to.macros = macros
-    if display:
-        to.labels |= labels
+    to.labels |= labels
 
 
 def reference(written: str, label: str, place: Place, to: Conversion) -> str:

@@ -16,6 +16,8 @@ ATTRIBUTE_LINE = re.compile(r"[ \t>]*\{:(?![:/])([^{}\n]*)\}\s*")
 MORE = "<!-- more -->"
 # A paragraph that makes no excerpt, or that may open something which goes on below it.
 UNCUT = re.compile(r"\[TOC\]|<(?:!--|div|script|style|textarea|code)|^\[.*\]:")
+# A footnote or a definition: what is indented below it is more of it, not code.
+CONTINUED = re.compile(r"^(?:\[\^[^\]]+\]:|: )", re.M)
 # A heading whose anchor comes out the same under any rule.
 SIMPLE_HEADING = re.compile(r"[A-Za-z0-9]+(?:[ -][A-Za-z0-9]+)*[.:?!]?")
 
@@ -110,6 +112,9 @@ class _Converter:
         yield start, end, self._block(start, unchecked_fence(token.info, code))
 
     def _code_block(self, index: int, start: int, end: int) -> Iterator[Edit]:
+        above = self.tokens[index - 2] if index > 1 else None
+        if above and above.type == "inline" and CONTINUED.search(above.content):
+            return
         code = self.tokens[index].content.removesuffix("\n")
         # Whatever the line had beyond its code and four spaces belongs to the list around it.
         width = len(self.lines[start].expandtabs(4).rstrip())

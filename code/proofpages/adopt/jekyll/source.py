@@ -117,6 +117,10 @@ class OldSite:
             if path.startswith("_data/") and path.endswith((".yml", ".yaml", ".json", ".csv"))
         }
 
+    @cached_property
+    def has_bibtex(self) -> bool:
+        return any(path.endswith(".bib") for path in self.static)
+
     def data(self, name: str) -> Any:
         path = self.data_files[name]
         text = self.read(path)

@@ -28,6 +28,7 @@ _IN_HTML = rf"""
     | (?P<dollar>\$(?P<dollar_tex>(?:\\.|(?![$\\`]|</|{HELD.pattern[0]}){_CHAR})++)\$(?!\d))
     | (?P<reference>\\(?:eq)?ref\{{(?P<target>[^{{}}]+)\}})
     | (?P<mention>(?<![\w/])@(?=(?:[\w./-]+\#)?(?i:{"|".join(KINDS)})-|[^\[\]]{{1,300}}\]))
+    | (?P<handle>(?<![\w@/.])@(?=\w))
 """
 HTML_SPANS = re.compile(
     rf"""{_IN_HTML}
@@ -110,6 +111,10 @@ class Spans:
     # Text to kramdown; a call-out, a tab or a heading to us.
     _opener = _escaped
 
+    def _handle(self, found: re.Match[str]) -> str:
+        """`@name` is a citation only in a site that has a BibTeX file."""
+        return self._escaped(found) if self.to.links.site.has_bibtex else found[0]
+
     def _line_break(self, found: re.Match[str]) -> str:
         return "<br>"
 
@@ -167,7 +172,9 @@ class Spans:
         """To kramdown, $$ within a sentence is an inline formula."""
         before, after = self.text.around(found.start(), found.end())
         alone = found.re is HTML_SPANS or not (before.strip(" \t>") or after.strip(" \t.,"))
-        needs_display = re.search(rf"\\tag\b|\\begin\{{(?:{ENVIRONMENTS}|split)\}}", found[0])
+        needs_display = re.search(
+            rf"\\(?:tag|label)\b|\\begin\{{(?:{ENVIRONMENTS}|split)\}}", found[0]
+        )
         return self._formula(found, alone or bool(needs_display))
 
     def _link(self, found: re.Match[str]) -> str:
@@ -207,11 +214,11 @@ class Spans:
 
     def _element(self, found: re.Match[str]) -> str:
         name = found["name"].lower()
-        opening = re.match(TAG, found[0])
-        if not opening:
-            return self.text.released(found[0])
         place = self._place(found)
-        element = self._rewrite(opening[0], place) + self.text.released(found[0][opening.end() :])
+        # A script's text may look like tags. In code, they are real.
+        tags = 0 if name in ("pre", "code") else 1
+        rewritten = re.sub(TAG, lambda tag: self._rewrite(tag[0], place), found[0], count=tags)
+        element = self.text.released(rewritten)
         if name == "script":
             self.to.report(
                 place,

@@ -10,8 +10,12 @@ BULLET = re.compile(r"( *)[-+*] ")
 FENCE = re.compile(r"[ \t>]*(`{3,}(?!.*`)|~{3,})")
 # A missing end to one of these would swallow the rest of the post, or the page around it.
 CONTAINERS = "div|section|center|details|figure|blockquote|table|ul|ol|article|aside|main"
+FENCED = r"^[ \t>]*(?P<fence>`{3,}).*?^[ \t>]*(?P=fence)$"
+FOOTNOTE = re.compile(
+    rf"{FENCED}|^ {{0,3}}\[\^(?P<note>[^\]\n]+)\]:[^\n]*(?:\n+(?: {{4}}|\t)[^\n]*)*", re.S | re.M
+)
 TAGS = re.compile(
-    rf"""^[ \t>]*(?P<fence>`{{3,}}).*?^[ \t>]*(?P=fence)$ | (?P<ticks>`+)[^`\n]+(?P=ticks)
+    rf"""{FENCED} | (?P<ticks>`+)[^`\n]+(?P=ticks)
     | <!--.*?--> | <(?P<raw>script|style|textarea)\b.*?</(?P=raw)>
     | (?<!\\)<(?P<slash>/?)(?P<name>{CONTAINERS})(?=[\s>])[^<>]*>""",
     re.X | re.S | re.M | re.I,
@@ -40,6 +44,19 @@ def with_nested_bullets(text: Text) -> Text:
         if extra and line.strip():
             lines[number] = " " * extra + line
     return replace(text, content="\n".join(lines))
+
+
+def without_idle_footnotes(markdown: str) -> str:
+    """Kramdown did not show a footnote that nothing refers to. It stays, as a comment."""
+    used = set(re.findall(r"\[\^([^\[\]\n]+)\](?!:)|(?<=\S)\[\^([^\[\]\n]+)\]", markdown))
+    names = {name for pair in used for name in pair}
+
+    def hide(found: re.Match[str]) -> str:
+        if not found["note"] or found["note"] in names:
+            return found[0]
+        return f"<!-- {found[0].replace('--', '- -')} -->"
+
+    return FOOTNOTE.sub(hide, markdown)
 
 
 def with_balanced_tags(markdown: str) -> str:
