@@ -185,7 +185,8 @@ def folded(
     while i < len(blocks):
         length, count = repeat_at(i)
         # "ReLU, conv" repeats wherever "conv, ReLU" does, and nobody thinks of it that way.
-        if count > 1 and blocks[i].main.role in FOLLOWERS and repeat_at(i + 1) == (length, count):
+        follows = not blocks[i].parts and blocks[i].main.role in FOLLOWERS
+        if count > 1 and follows and repeat_at(i + 1) == (length, count):
             length = count = 1
         run, unit = blocks[i : i + length * count], tuple(blocks[i : i + length])
         if count > 1:

@@ -101,7 +101,7 @@ def normalization(x: Tensor, axes: Iterable[int], **settings: Any) -> Effect:
 
 
 def reduction(role: str, x: Tensor, out: Tensor, axes: Any) -> Effect:
-    gone = axes_of(x, axes)
+    gone = axes_of(x, axes if out.rank else None)
     left = [axis for axis in range(x.rank) if axis not in gone or out.rank == x.rank]
     routes = tuple(MIX if a in gone else Route("keep", left.index(a)) for a in range(x.rank))
     return Effect(role, (routes,))

@@ -12,9 +12,10 @@ from proofpages.networks.table import Column, Entry, Table
 
 # Longer tables fold their repeats, unless told otherwise.
 LONG = 40
+# What matters most comes first, since a phone shows only the first few.
 _USUAL = (
-    "name", "kind", "sources", "kernel", "stride", "activation", "output_shape", "params",
-    "multiply_adds", "receptive_field",
+    "name", "kind", "output_shape", "params", "receptive_field", "multiply_adds", "kernel",
+    "stride", "activation", "sources",
 )  # fmt: skip
 _TOTALS = ("params", "trainable_params", "multiply_adds", "activation_bytes")
 _GEOMETRY = ("filters", "kernel", "stride", "padding", "dilation")
@@ -105,7 +106,7 @@ def hyperparameter_table(
             values = [str(row[name]) for row in rows if name in row]
             if len(values) > 1 and len(set(values)) == 1:
                 names.remove(name)
-                notes.append(f"{_HYPERPARAMETERS[name].title}, in every layer: {values[0]}.")
+                notes.append(f"{_HYPERPARAMETERS[name].title} throughout: {values[0]}.")
     if any(block.repeats > 1 for block in blocks):
         notes.append("Rows marked ×n form a block that is repeated n times.")
     return Table(

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import pytest
 from keras import layers
 
-from browsing import PHONE, browser, serve, visit  # noqa: F401
+from browsing import PHONE
 from networks import zoo
 from proofpages import compare_table, describe, diagram, layer_table, patch_diagram
 
@@ -31,7 +31,7 @@ def networks():
 
 
 @pytest.fixture
-def show(serve, visit, tmp_path):  # noqa: F811
+def show(serve, visit, tmp_path):
     def open_page(displays, **options):
         shown = "".join(display._repr_mimebundle_()["text/html"] for display in displays)
         (tmp_path / "index.html").write_text(PAGE + shown, "utf-8")

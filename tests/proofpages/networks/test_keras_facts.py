@@ -165,6 +165,42 @@ def test_an_unbuilt_sequential_model_stays_unbuilt():
     assert not model.weights
 
 
+def test_an_unbuilt_model_that_makes_its_layers_when_built():
+    class Late(keras.Model):
+        def __init__(self, width=4):
+            super().__init__()
+            self.width = width
+            self.tail = keras.Sequential([layers.Bidirectional(layers.GRU(2)), layers.Dense(1)])
+
+        def build(self, shape):
+            self.mix = layers.MultiHeadAttention(2, self.width)
+            self.position = self.add_weight(shape[1:])
+
+        def call(self, x):
+            return self.tail(self.mix(x + self.position, x))
+
+    model = Late(width=9)
+    network = describe(model, (5, 3))
+    assert (model.built, model.weights, hasattr(model, "mix")) == (False, [], False)
+    model(np.zeros((1, 5, 3)))
+    assert network.params == describe(model).params == model.count_params()
+
+
+def test_a_layer_in_a_loop_is_counted_each_time():
+    class Loop(keras.Model):
+        def __init__(self):
+            super().__init__()
+            self.step = layers.Dense(4)
+
+        def call(self, x):
+            return tf.while_loop(
+                lambda x: True, lambda x: [self.step(x)], [x], maximum_iterations=3
+            )[0]
+
+    network = describe(Loop(), (4,))
+    assert (network.params, network.multiply_adds) == (20, 3 * 16)
+
+
 def test_shared_weights_count_once_and_optimizer_state_never():
     class Tied(layers.Layer):
         def __init__(self, other):
@@ -362,6 +398,7 @@ def test_a_fixed_batch_size_and_half_precision():
         (lambda: [None], TypeError, "Pass a Keras 3 model or a PyTorch module"),
         (lambda: [zoo.discriminator], TypeError, r"discriminator\(\.\.\.\)"),
         (lambda: [Subclassed], TypeError, r"Subclassed\(\.\.\.\)"),
+        (lambda: [type("GAN", (keras.Model,), {})(), SMALL], TypeError, "GAN has no call"),
         (lambda: [Subclassed()], ValueError, r"input_shape=\(256, 256, 3\)"),
         (lambda: [keras.Sequential([conv()])], ValueError, "Pass input_shape"),
         (lambda: [Subclassed(), 16], ValueError, "tuple of positive sizes"),

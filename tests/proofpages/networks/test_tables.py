@@ -81,7 +81,10 @@ def test_repeats_fold_without_losing_anything():
     assert names[4:] == ["residual block ×9", "up1", "up2", "paint", "Total"]
     assert short.to_dataframe()["Parameters"].sum() == network.params
     assert rows(short)["residual block ×9"]["Receptive field"] == "157×157 †"
-    assert sum("×9" in name for name in rows(hyperparameter_table(network))) == 2
+    repeated = [
+        row["Kind"] for name, row in rows(hyperparameter_table(network)).items() if "×9" in name
+    ]
+    assert repeated == ["Conv2D", "Conv2D", "Add"]
 
 
 def test_blocks_that_differ_or_feed_a_skip_do_not_fold():

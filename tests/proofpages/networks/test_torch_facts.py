@@ -176,6 +176,11 @@ def test_a_language_model_with_tied_weights():
     assert network.output_shape == (10, 50)
 
 
+def test_a_compiled_module_is_the_module():
+    model = Between(Residual())
+    assert describe(torch.compile(model, backend="eager"), SMALL) == describe(model, SMALL)
+
+
 def test_unknown_sizes():
     network = describe(discriminator(), (3, None, None))
     assert (network.output_shape, network.receptive_field) == ((1, None, None), (70, 70))

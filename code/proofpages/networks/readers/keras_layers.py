@@ -270,13 +270,18 @@ def _attention(layer: Any, xs: list[Tensor], out: Tensor, options: dict[str, Any
     return Effect("attention", routes, cost, {"heads": heads})
 
 
+@_rule("RNN ConvLSTM")
+def _any_cell(layer: Any, xs: list[Tensor], out: Tensor, options: dict[str, Any]) -> Effect:
+    return replace(effects.UNKNOWN, role="recurrence", whole=xs[0].rank == 3)
+
+
 @_rule("LSTM GRU SimpleRNN Bidirectional")
 def _recurrence(layer: Any, xs: list[Tensor], out: Tensor, options: dict[str, Any]) -> Effect:
     parts = (
         [layer.forward_layer, layer.backward_layer] if hasattr(layer, "forward_layer") else [layer]
     )
     if any(rule_for(type(part)) is not _recurrence for part in parts):
-        return replace(effects.UNKNOWN, role="recurrence")
+        return _any_cell(layer, xs, out, options)
     weights = sum(prod(p.cell.kernel.shape) + prod(p.cell.recurrent_kernel.shape) for p in parts)
     routes = tuple(kept(x, dict.fromkeys(range(1, x.rank), MIX)) for x in xs)
     settings = {"filters": parts[0].units}

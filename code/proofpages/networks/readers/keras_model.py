@@ -177,6 +177,11 @@ class _Reader:
         return out
 
     def _custom(self, layer: Any, args: Any, kwargs: Any, call: Call) -> Any:
+        if type(layer).call in (keras.Layer.call, keras.Model.call):
+            raise TypeError(
+                f"{call.kind} has no call(), so nothing runs through it. "
+                "Pass one of the models that it holds, such as model.generator."
+            )
         if isinstance(epsilon := getattr(layer, "epsilon", None), float):
             call.settings["epsilon"] = epsilon
         parameters = inspect.signature(layer.call).parameters
@@ -187,7 +192,9 @@ class _Reader:
         readable = not isinstance(layer, keras.Function)
         if readable and (followed := self.twins.follow(layer, args, options)):
             result, call.children = followed
-            if not call.children and isinstance(result, Tensor):  # It returns what it was given.
+            if isinstance(layer, keras.layers.Wrapper) and call.children:
+                call.operations, call.children = list(call.all_operations()), []
+            elif not call.children and isinstance(result, Tensor):  # It returns what it was given.
                 given, result = result, Tensor(result.shape, result.dtype)
                 effect = effects.pointwise("arithmetic", [given], result)
                 call.operations = [Operation(effect, [given], [result])]

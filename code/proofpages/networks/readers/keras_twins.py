@@ -33,21 +33,33 @@ class Twins:
         """`layer`, or a built copy of it if it has yet to make its weights."""
         if layer.built or type(layer).build in _MAKES_NO_WEIGHTS:
             return layer
-        if id(layer) not in self.clones:
-            try:
-                clone = type(layer).from_config(layer.get_config())
-                clone.trainable = layer.trainable
-            except Exception as error:
-                raise ValueError(
-                    f"{layer.name} has no weights yet, and cannot be copied to find their sizes. "
-                    "Call the model once on an example, and pass it again."
-                ) from error
+        clone = self._clone(layer)
+        if not clone.built:
             try:
                 clone(*symbolic(args), **symbolic(kwargs))
             except Exception as error:
                 raise refusal(layer, error) from None
-            self.clones[id(layer)] = clone
-        return self.clones[id(layer)]
+        return clone
+
+    def _clone(self, layer: Any) -> Any:
+        """Copied by its attributes: a subclass's `get_config` is often missing or incomplete."""
+        if not isinstance(layer, keras.Layer) or layer.built:
+            return layer
+        if id(layer) in self.clones:
+            return self.clones[id(layer)]
+        if type(layer) is keras.Sequential:
+            parts = [self._clone(part) for part in layer.layers]
+            return self.clones.setdefault(id(layer), keras.Sequential(parts, name=layer.name))
+        cls: Any = type(layer)
+        clone = self.clones[id(layer)] = cls.__new__(cls)
+        base = keras.Model if isinstance(layer, keras.Model) else keras.Layer
+        base.__init__(clone, name=layer.name, dtype=layer.dtype_policy)
+        # The clone keeps its own means of tracking weights, and takes over all else.
+        own = set(vars(clone))
+        for name, item in vars(layer).items():
+            if name not in own or isinstance(item, bool | keras.InputSpec):
+                setattr(clone, name, mapped(self._clone, item))
+        return clone
 
     def follow(self, code: Any, args: Any, kwargs: Any) -> tuple[Any, list[Call]] | None:
         """The result of a layer or function and the calls that it made, if it can be followed."""

@@ -40,6 +40,8 @@ class TensorFlowScope(Scope):
             self.known[id(native)] = native, tensor_like(native, constant=True)
             return
         op = native.op
+        if op.type.endswith(("While", "If")):
+            raise NotImplementedError("a graph does not say how often the layers in a loop run")
         if op.type in _ALIASES:
             self.known[id(native)] = native, sources[0]
             return

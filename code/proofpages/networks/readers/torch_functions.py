@@ -38,6 +38,14 @@ class Arguments:
 
 
 def effect_of(name: str, given: Arguments, out: Tensor) -> Effect:
+    try:
+        return _effect(name, given, out)
+    except (AttributeError, IndexError, TypeError, ValueError):
+        # Many functions have several signatures. One that we cannot read is "unknown".
+        return effects.UNKNOWN
+
+
+def _effect(name: str, given: Arguments, out: Tensor) -> Effect:
     xs = flat([given.args, given.kwargs])
     name, x = effects.spelling(name), xs[0]
     if name in (

@@ -29,6 +29,7 @@ _PROBES = ((256, 384, 259), (32, 64, 35))
 
 
 def read_torch(module: Any, shapes: InputShapes | None) -> Trace:
+    module = getattr(module, "_orig_mod", module)  # What `torch.compile` wrapped.
     name = type(module).__name__
     if isinstance(module, torch.jit.ScriptModule):
         raise TypeError("TorchScript hides its layers. Pass the module that it was made from.")
