@@ -17,6 +17,8 @@ nav:
   - Tags: tags.md
   - Playground: notebooks/playground.ipynb
   - Guide:
+      - guide/papers.md
+      - guide/networks.md
       - guide/scenes.md
       - guide/site.md
       - guide/contributing.md

@@ -23,6 +23,10 @@ A bell \x07 rings.[^1]
 
 ## Results
 
+$$
+a + b + c + d + e + f + g + h + i + j + k + l + m + n
+$$ {#eq-long}
+
 [^1]: A note.
 """
 
@@ -216,6 +220,14 @@ def test_a_picture_zooms_by_mouse_and_keyboard(site, serve, visit, width):
     picture.press("Enter")
     zoomed.click()
     zoomed.wait_for(state="detached")
+
+
+def test_on_a_phone_an_equations_number_stays_clear_of_it(site, serve, visit):
+    tab = visit(serve(site.folder) + "posts/first/", width=375)
+    parts = tab.page.locator(".katex-display .katex-html > *").all()
+    last, number = (part.bounding_box() for part in parts[-2:])
+    assert last["x"] + last["width"] < number["x"]
+    assert tab.problems() == []
 
 
 def test_print_is_dark_on_white_without_the_furniture(site, serve, visit):

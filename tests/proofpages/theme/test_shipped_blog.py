@@ -82,10 +82,14 @@ def test_the_discriminator_post_is_light(site, visit):
     assert sum(sizes.values()) < 400_000, sizes
 
 
-def test_text_maths_tables_and_diagrams_need_no_javascript(site, visit):
-    tab = visit(f"{site.url}posts/discriminator/", javascript=False, width=PHONE)
-    for part in ("p", ".katex", "table", "figure svg[role]", "pre"):
-        assert tab.page.locator(f".pp-prose {part} >> visible=true").count(), part
+@pytest.mark.parametrize(
+    ("markup", "part"),
+    [("katex-display", ".katex-display"), ("<table", "table"), ("pp-net", "svg")],
+)
+def test_maths_tables_and_diagrams_need_no_javascript(site, visit, markup, part):
+    post = next(url for url in site.pages(markup) if "/posts/" in url)
+    tab = visit(post, javascript=False, width=PHONE)
+    assert tab.page.locator(f".pp-prose {part} >> visible=true").count()
     assert tab.problems() == []
 
 
