@@ -110,6 +110,7 @@ def test_describing_changes_nothing():
     assert isinstance(model.last, nn.LazyConv2d)
     assert not any(part._forward_hooks for part in model.modules())
     assert torch.equal(state, torch.get_rng_state())
+    assert model(torch.zeros(2, *SMALL)).shape == (2, 4, 16, 16)
 
 
 def write_through_a_view(x):

@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch.nn.parameter import is_lazy
 from torch.overrides import TorchFunctionMode
+from torch.utils.hooks import RemovableHandle
 
 from proofpages.networks import effects
 from proofpages.networks.readers import InputShapes, arguments
@@ -106,13 +107,12 @@ def _copy(module: Any, device: str) -> Any:
 
     tensors = {id(x): x for part in module.modules() for x in flat(vars(part), torch.Tensor)}
     memo = {key: moved(x) for key, x in tensors.items()}
-    # Sharing what is neither a module nor a container spares locks, files and optimizers.
+    # The rest (locks, files, optimizers) is shared. A shared handle would unhook the original.
+    copied = torch.Tensor | RemovableHandle | dict | list | set | tuple
     for part in module.modules():
-        for value in vars(part).values():
-            if not isinstance(value, torch.Tensor | dict | list | set | tuple) and not callable(
-                value
-            ):
-                memo[id(value)] = value
+        memo |= {
+            id(v): v for v in vars(part).values() if not (isinstance(v, copied) or callable(v))
+        }
     return copy.deepcopy(module, memo).eval()
 
 
