@@ -24,6 +24,7 @@ nav:
       - guide/contributing.md
       - guide/publishing.md
       - guide/moving.md
+      - guide/export.md
   - About: about.md
 
 plugins:
