@@ -219,7 +219,9 @@ def test_the_blog_can_go_on(small, host, tmp_path):
     fresh = post("Fresh words.", title="Fresh", categories=["Series", "Other"])
     project.write({f"{POSTS}/new.md": fresh.replace("2026", "2024")})
     project.edit(f"{POSTS}/second.md", "\nWords.", "\nEdited.")
-    site = pages(built_by(host, project, tmp_path / host))
+    old = re.sub(r"(?m)^(pp|template): .*\n", "", project.read(f"{POSTS}/old.md"))
+    site = pages(built_by(host, project.write({f"{POSTS}/old.md": old}), tmp_path / host))
+    assert "md-content--post" in site["blog/2025/01/05/öld-one/index.html"]
     assert "Edited." in site["blog/2026/01/04/second/index.html"]
     for name in ("2024/01/05/fresh", "archive/2024", "category/other", "category/series", "page/2"):
         assert "Fresh words." in site[f"blog/{name}/index.html"]

@@ -5,11 +5,13 @@ import random
 import re
 import struct
 from html import unescape
+from textwrap import dedent
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from blogs import cell
 from browsing import PHONE
 from proofpages import projector, surface
 
@@ -188,6 +190,20 @@ def test_a_damaged_mesh_is_read_or_refused(saved):
             assert "triangles" in repr(surface(saved(name, damaged)))
         except ValueError as error:
             assert re.search(r"a\.ply|a\.stl|face|vertices|colors", str(error))
+
+
+def test_rounding_is_not_drift_but_a_moved_point_is(blog):
+    source = """
+        import numpy as np
+        points = np.random.default_rng(0).normal(size=(2000, 3))
+        points[:1000] += 0
+    """
+    blog.write({"code/cloud.py": dedent(source)})
+    shown = "from cloud import points; from proofpages import projector; projector(points)"
+    blog.post("cloud", cell(shown)).accept()
+    blog.edit("code/cloud.py", "+= 0", "+= 0.00002").check()
+    blog.edit("code/cloud.py", "[:1000] += 0.00002", "[7] += 0.2")
+    assert "drifted" in blog.check(expect=1).text
 
 
 @pytest.fixture
