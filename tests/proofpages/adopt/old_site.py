@@ -191,6 +191,12 @@ No heading, and `<section>` as text.
 
 {{ page.horizontal }}
 
+<embed src="/notes/2018/04/15/Clusters/" width="100%">
+
+{{ page.horizontal }}
+
+# [Print]({{ site.url }}{{ site.baseurl }}{{ page.url }}/?print-pdf#)
+
 # [Back]({{ site.url }}{{ site.baseurl }})
 
 </section></section>

@@ -67,7 +67,8 @@ def test_a_saved_notebook(page_at):
 def test_slides_keep_their_places(page_at):
     columns = page_at("posts/talk/").page.locator(".slides > section")
     texts = [" ".join(text.split()) for text in columns.all_text_contents()]
-    assert [text.split()[0] for text in texts] == ["A", "First", "No", "Back"]
+    assert [text.partition(" ")[0] for text in texts] == ["A", "First", "No", "", "Print"]
+    assert columns.locator("embed").evaluate("frame => frame.src").endswith("/posts/clusters/")
     across, down = columns.nth(1).locator("> section").all_text_contents()
     assert "Still the first" in across
     assert 'print("below")' in down

@@ -76,6 +76,10 @@ HEADERS = [
         "references:\n- {name: A, link: /img/a.png}",
         {"references": [{"title": "A", "url": "../../img/a.png"}]},
     ),
+    (
+        "references: [{title: A, url: 'doi:10.1/a'}]",
+        {"references": [{"title": "A", "url": "https://doi.org/10.1/a"}]},
+    ),
     ("references: A book", {"references": [{"title": "A book"}]}),
 ]
 
@@ -151,6 +155,12 @@ def test_posts_of_one_name_or_one_address_all_survive(imported):
     aliases = [result.header(page).get("aliases") for page in pages]
     assert aliases == [["/2018/02/03/Post/"], None, ["/2019/01/01/post/"]]
     assert "also had the address" in result.summary[0]
+
+
+def test_an_old_address_that_the_new_blog_needs_is_reported(imported):
+    result = imported(header="permalink: /tags/\n")
+    assert "aliases" not in result.header()
+    assert "now belongs to docs/tags.md" in result.summary[0]
 
 
 def test_a_link_to_a_draft_is_not_published(imported):

@@ -74,33 +74,42 @@ def wheel(tmp_path_factory, command):
     return path
 
 
-@pytest.fixture(scope="module", params=["oldest", "newest"])
-def first_blog(request, tmp_path_factory, wheel, command):
+@pytest.fixture(scope="module")
+def blog_on(tmp_path_factory, wheel, command):
     """A blog whose Makefile has installed the tool, with nothing but that Python and make."""
-    if request.param == "newest" and len(pythons()) == 1:
-        pytest.skip("only one supported Python is on PATH or in pyenv")
-    python = pythons()[(min if request.param == "oldest" else max)(pythons())]
-    blog = tmp_path_factory.mktemp(request.param)
-    command(blog, "proofpages", "init", ".", "--from", wheel)
-    command(blog, "make", "check", "lock", f"PYTHON={python}", tools=None)
-    yield blog
-    shutil.rmtree(blog / ".venv")
+    folder = tmp_path_factory.mktemp("installed")
+
+    # Not a fixture's parameter: pytest would install again each time that it came back to one.
+    @cache
+    def make(age):
+        if age == "newest" and len(pythons()) == 1:
+            pytest.skip("only one supported Python is on PATH or in pyenv")
+        python = pythons()[(min if age == "oldest" else max)(pythons())]
+        command(folder, "proofpages", "init", age, "--from", wheel)
+        command(folder / age, "make", "check", "lock", f"PYTHON={python}", tools=None)
+        return folder / age
+
+    yield make
+    shutil.rmtree(folder)
 
 
-@pytest.fixture(scope="module", params=["wheel", "git"])
-def installed(request, first_blog, wheel, clone, command):
+@pytest.fixture(scope="module", params=["oldest wheel", "oldest git", "newest wheel", "newest git"])
+def installed(request, blog_on, wheel, clone, command):
     """The folder of the commands, and the line that leads back to where they came from."""
-    tools = first_blog / ".venv/bin"
-    url = wheel.as_uri() if request.param == "wheel" else f"git+{clone.as_uri()}"
-    if f"@ {url}" not in command(first_blog, "pip", "freeze", tools=tools):
-        command(first_blog, "pip", "install", "--force-reinstall", "--no-deps", url, tools=tools)
-    if request.param == "git":
+    age, source = request.param.split()
+    blog = blog_on(age)
+    tools = blog / ".venv/bin"
+    url = wheel.as_uri() if source == "wheel" else f"git+{clone.as_uri()}"
+    if f"@ {url}" not in command(blog, "pip", "freeze", tools=tools):
+        command(blog, "pip", "install", "--force-reinstall", "--no-deps", url, tools=tools)
+    if source == "git":
         url += "@" + command(clone, "git", "rev-parse", "HEAD", tools=None).strip()
     return tools, f"proofpages @ {url}"
 
 
-def test_the_tool_brings_no_framework(first_blog):
-    names = re.findall(r"(?m)^[\w-]+", (first_blog / "requirements.lock").read_text().lower())
+def test_the_tool_brings_no_framework(blog_on):
+    lock = blog_on("oldest") / "requirements.lock"
+    names = re.findall(r"(?m)^[\w-]+", lock.read_text().lower())
     assert "mkdocs-material" in names
     assert not {"proofpages", "tensorflow", "keras", "torch", "matplotlib"} & set(names)
 
@@ -139,7 +148,7 @@ def test_an_existing_site_keeps_its_pages(installed, tmp_path, command):
     assert b'data-md-color-primary="teal"' in after["index.html"]
 
 
-def test_import_needs_nothing_more(first_blog, tmp_path, command):
+def test_import_needs_nothing_more(blog_on, tmp_path, command):
     write(tmp_path / "old", FILES)
-    command(tmp_path, "proofpages", "import", "old", "new", tools=first_blog / ".venv/bin")
+    command(tmp_path, "proofpages", "import", "old", "new", tools=blog_on("newest") / ".venv/bin")
     assert any((tmp_path / "new/tests/records").rglob("*surface*"))

@@ -7,7 +7,6 @@ import sys
 
 import pytest
 import yaml
-from proofpages.site.config import load_project
 
 from adopt.old_site import snapshot, write
 from proofpages.adopt import scaffold
@@ -15,6 +14,7 @@ from proofpages.adopt.init import init_blog
 from proofpages.adopt.names import slug
 from proofpages.adopt.new import new_post
 from proofpages.findings import UsageError
+from proofpages.site.config import load_project
 
 TOOL = "proofpages==0.1.0"
 TITLE = """It's "fast": $5 & <b> `x` #1"""

@@ -45,6 +45,10 @@ class Links:
 
     def file(self, url: str, source: str, place: Place) -> str | None:
         """For a setting that names a file from the site's root, as `header-img` does."""
+        url = re.sub(r"(?i)^doi:\s*", "https://doi.org/", url)
+        if re.match(r"(?!(?:https?|ftp|mailto):)[\w+.-]+:", url, re.I):
+            self._broken(url, place, "it is not a web address")
+            return None
         url = url if re.match(r"\w+:|/", url) else f"/{url}"
         return self._resolve(url, "/", source, place, lambda _: "")
 

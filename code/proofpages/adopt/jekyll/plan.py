@@ -67,8 +67,9 @@ class Plan:
             self._static(path)
         self.links.add("/", HOME)
         self.links.add("/search/", TAGS)
+        owners = {_new_address(path): path for path in self.pages}
         for page in self.pages.values():
-            self._keep_addresses(page)
+            self._keep_addresses(page, owners)
 
     def project_name(self, category: str) -> str:
         return self.projects.setdefault(category.casefold(), category)
@@ -131,7 +132,7 @@ class Plan:
         remedy = "If you need it, copy the file that Jekyll built into docs/."
         self.site.report(Place(path), f"not carried over: {why}", remedy)
 
-    def _keep_addresses(self, page: Page) -> None:
+    def _keep_addresses(self, page: Page, owners: dict[str, str]) -> None:
         document = page.document
         if not document or document.draft:
             return
@@ -140,8 +141,14 @@ class Plan:
             address = "/" + plain(old).lstrip("/")
             self.links.add(address, page.path)
             is_free = self.links.target(address) == page.path and ".." not in address.split("/")
-            now = "/" if page.path == HOME else f"/{page.path.removesuffix('.md')}/"
-            if is_free and address.removesuffix("index.html") != now:
+            owner = owners.get(address.removesuffix("index.html"))
+            if owner not in (None, page.path):
+                problem = f"its address, {address}, now belongs to docs/{owner}"
+                remedy = (
+                    f"Rename that page, and list the address under `aliases` in docs/{page.path}."
+                )
+                self.site.report(document.place(), problem, remedy)
+            elif is_free and not owner:
                 escaped = re.sub("[%?#]", lambda sign: f"%{ord(sign[0]):02X}", address)
                 page.aliases.append(escaped)
 
@@ -182,6 +189,10 @@ def member_path(member: Member) -> str:
 
 def project_path(name: str) -> str:
     return f"projects/{_slug(name)}.md"
+
+
+def _new_address(path: str) -> str:
+    return "/" if path == HOME else f"/{path.replace(POSTS, 'posts', 1).removesuffix('.md')}/"
 
 
 def _slug(name: str) -> str:

@@ -19,7 +19,7 @@ $(INSTALLED): requirements.txt $(LOCK)
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "This needs Python 3.11 or later. Name one, as in: make serve PYTHON=python3.12")'
 	rm -f .venv/installed-*
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --compile -r requirements.txt $(if $(LOCK),-c $(LOCK),--upgrade --upgrade-strategy eager)
+	$(BIN)/python -m pip install --quiet --compile -r requirements.txt $(if $(LOCK),-c $(LOCK),--upgrade --upgrade-strategy eager)
 	touch $@
 
 serve: venv

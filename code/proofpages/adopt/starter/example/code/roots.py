@@ -2,7 +2,7 @@
 
 
 def heron(number: float, steps: int) -> float:
-    """An estimate of the square root of `number`, after `steps` improvements."""
+    """The square root of `number`, estimated in `steps` steps."""
     if number <= 0:
         raise ValueError("the number must be positive")
     guess = number
