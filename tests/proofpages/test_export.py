@@ -262,5 +262,6 @@ def test_the_shipped_blog(tmp_path):
     shipped.build("--site-dir", original.root / "site")
     for exported in export_and_build(shipped, tmp_path).values():
         assert_same_site(original, exported, "notebooks/")
-        discriminator = content(pages(exported)["posts/discriminator/index.html"])
-        assert discriminator["tables"] and discriminator["formulas"]
+    compared = [content(html) for html in pages(original).values()]
+    for kind in ("printed", "tables", "formulas", "pictures"):
+        assert any(page[kind] for page in compared), kind
