@@ -6,8 +6,8 @@ READY := .venv/.ready
 # Material prints a notice about its successor on every run.
 export NO_MKDOCS_2_WARNING := 1
 # Read from the environment, so that no shell interprets a title.
-override TITLE := $(value TITLE)
-export TITLE
+unexport TITLE
+new: export POST_TITLE := $(value TITLE)
 
 .PHONY: serve build test check accept new lint bench venv lock
 
@@ -30,8 +30,8 @@ accept: $(READY)
 	$(BIN)/proofpages accept $(ARGS)
 
 new: $(READY)
-	@test -n "$$TITLE" || { echo 'Give a title: make new TITLE="My post"'; exit 2; }
-	@$(BIN)/proofpages new $(ARGS) -- "$$TITLE"
+	@test -n "$$POST_TITLE" || { echo 'Give a title: make new TITLE="My post"'; exit 2; }
+	@$(BIN)/proofpages new $(ARGS) -- "$$POST_TITLE"
 
 lint: $(READY)
 	$(BIN)/ruff check .

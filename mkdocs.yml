@@ -17,14 +17,21 @@ nav:
   - Tags: tags.md
   - Playground: notebooks/playground.ipynb
   - Guide:
+      - guide/index.md
+      - guide/writing.md
       - guide/papers.md
+      - guide/notebooks.md
       - guide/networks.md
       - guide/scenes.md
       - guide/site.md
+      - guide/drift.md
+      - guide/running.md
       - guide/contributing.md
       - guide/publishing.md
       - guide/moving.md
       - guide/export.md
+      - guide/reference.md
+      - guide/architecture.md
   - About: about.md
 
 plugins:

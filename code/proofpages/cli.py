@@ -8,6 +8,28 @@ from pathlib import Path
 
 from proofpages import __version__
 
+COMMANDS = {
+    "check": (
+        "fail if any post has drifted",
+        "Runs the tests and every post afresh, compares the results with the records, and builds "
+        "the site strictly. Exit code 0: all true. 1: findings. 2: wrong usage or configuration.",
+    ),
+    "accept": (
+        "run posts and write their records",
+        "Shows what changed, and refuses while tests fail. Review the records, then commit them.",
+    ),
+    "new": ("start a post", "It builds at once, and no file is ever overwritten."),
+    "init": ("start a blog", "It has a post, tests, a Makefile and workflows."),
+    "import": (
+        "turn a Jekyll Project Pages site into a blog",
+        "Lists whatever it could not convert, and never touches the old site.",
+    ),
+    "export": (
+        "write the blog as plain Markdown",
+        "The result builds with Zensical, or MkDocs Material, without this plugin.",
+    ),
+}
+
 
 def _shard(text: str) -> tuple[int, int]:
     match = re.fullmatch(r"(\d+)/(\d+)", text)
@@ -23,82 +45,41 @@ def parser() -> argparse.ArgumentParser:
         epilog="To see the blog, run: mkdocs serve",
     )
     top.add_argument("--version", action="version", version=f"proofpages {__version__}")
-    top.add_argument("-v", "--verbose", action="store_true", help="say why each post runs")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
-
-    def command(
-        name: str, summary: str, more: str, in_blog: bool = True
-    ) -> argparse.ArgumentParser:
-        sub = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}. {more}")
-        sub.add_argument(
-            "-v", "--verbose", action="store_true", default=argparse.SUPPRESS, help="say more"
+    check, accept, new, init, moving, export = (
+        commands.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}. {more}"
         )
-        if in_blog:
-            text = "the site's configuration (default: the nearest mkdocs.yml)"
-            sub.add_argument(
-                "-f", "--config-file", dest="config", type=Path, metavar="FILE", help=text
-            )
-        return sub
-
-    posts = "a post's path, folder or name (default: all but drafts)"
-    check = command(
-        "check",
-        "fail if any post has drifted",
-        "Runs the tests and every post afresh, compares the results with the records, and builds "
-        "the site strictly. Exit code 0: all true. 1: findings. 2: wrong usage or configuration.",
+        for name, (summary, more) in COMMANDS.items()
     )
-    check.add_argument("posts", nargs="*", metavar="POST", help=posts)
+    top.set_defaults(verbose=False, config=None)
+    for command in (check, accept):
+        text = "a post's path, folder or name (default: all but drafts)"
+        command.add_argument("posts", nargs="*", metavar="POST", help=text)
+    for command in (check, accept, export):
+        command.add_argument("-v", "--verbose", action="store_true", help="say why each post runs")
+    for command in (check, accept, new, export):
+        text = "the site's configuration (default: the nearest mkdocs.yml)"
+        command.add_argument(
+            "-f", "--config-file", dest="config", type=Path, metavar="FILE", help=text
+        )
+    for command in (init, moving):
+        text = "where the blog installs Proofpages from (default: where this copy came from)"
+        command.add_argument("--from", dest="source", metavar="SOURCE", help=text)
+
     check.add_argument("--all", action="store_true", help="run frozen posts too")
-    check.add_argument(
-        "--shard", type=_shard, default=(1, 1), metavar="I/N", help="check one Nth of the posts"
-    )
-    check.add_argument(
-        "--json",
-        nargs="?",
-        const="-",
-        metavar="FILE",
-        help="write the findings as JSON, to FILE or standard output",
-    )
-
-    accept = command(
-        "accept",
-        "run posts and write their records",
-        "Shows what changed, and refuses while tests fail. Review the records, then commit them.",
-    )
-    accept.add_argument("posts", nargs="*", metavar="POST", help=posts)
-    accept.add_argument(
-        "--refresh",
-        action="store_true",
-        help="also rewrite records whose inputs alone changed, and run the frozen posts named",
-    )
-
-    new = command("new", "start a post", "It builds at once, and no file is ever overwritten.")
-    new.add_argument("title", metavar="TITLE", help="the post's title, in quotes")
+    text = "check one Nth of the posts"
+    check.add_argument("--shard", type=_shard, default=(1, 1), metavar="I/N", help=text)
+    text = "write the findings as JSON, to FILE or else to standard output"
+    check.add_argument("--json", nargs="?", const="-", metavar="FILE", help=text)
+    text = "also rewrite records whose inputs alone changed, and run the frozen posts named"
+    accept.add_argument("--refresh", action="store_true", help=text)
+    new.add_argument("title", nargs="+", metavar="TITLE", help="the post's title")
     new.add_argument("--notebook", action="store_true", help="write an .ipynb notebook")
     new.add_argument("--slides", action="store_true", help="write a slide deck")
-
-    init = command("init", "start a blog", "It has a post, tests, a Makefile and workflows.", False)
-    init.add_argument("dir", type=Path, metavar="DIR", help="a new or empty folder")
-
-    moving = command(
-        "import",
-        "turn a Jekyll Project Pages site into a blog",
-        "Lists whatever it could not convert, and never touches OLD.",
-        False,
-    )
     moving.add_argument("old", type=Path, metavar="OLD", help="the folder with _config.yml")
-    moving.add_argument("new", type=Path, metavar="NEW", help="a new or empty folder")
-
-    for starter in (init, moving):
-        text = "where the blog installs Proofpages from (default: where this copy came from)"
-        starter.add_argument("--from", dest="source", metavar="SOURCE", help=text)
-
-    export = command(
-        "export",
-        "write the blog as plain Markdown",
-        "The result builds with Zensical, or MkDocs Material, without this plugin.",
-    )
-    export.add_argument("dir", type=Path, metavar="DIR", help="a new or empty folder")
+    for command, name in ((init, "dir"), (moving, "new"), (export, "dir")):
+        command.add_argument(name, type=Path, metavar=name.upper(), help="a new or empty folder")
     return top
 
 
@@ -113,9 +94,11 @@ def main(argv: list[str] | None = None) -> int:
     from proofpages import commands
     from proofpages.findings import Fault, UsageError
 
+    if args.command == "check" and str(args.json).endswith((".md", ".ipynb", ".py")):
+        parser().error(f"--json would overwrite {args.json}. Put the posts before it.")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    args.config = getattr(args, "config", None) or _nearest_config()
+    args.config = args.config or _nearest_config()
     commands.set_up_log(args.verbose)
     try:
         return getattr(commands, "import_" if args.command == "import" else args.command)(args)

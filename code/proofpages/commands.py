@@ -75,7 +75,7 @@ def new(args: Namespace) -> int:
     from proofpages.site.config import load_project
 
     project = load_project(args.config)
-    path = new_post(project, args.title, notebook=args.notebook, slides=args.slides)
+    path = new_post(project, " ".join(args.title), notebook=args.notebook, slides=args.slides)
     print(f"Wrote {project.name(path)}\nNext: make serve, then make accept and make test.")
     return 0
 

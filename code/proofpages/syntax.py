@@ -53,4 +53,4 @@ def meaning(code: str | bytes) -> str:
 
 def first_line(node: ast.stmt) -> int:
     decorators = node.decorator_list if isinstance(node, Definition) else []
-    return min(part.lineno for part in (node, *decorators))
+    return decorators[0].lineno if decorators else node.lineno

@@ -65,7 +65,7 @@ class Result:
     @property
     def ran(self):
         """The names of the posts that were run, without folder or suffix."""
-        return sorted(Path(name).stem for name in re.findall(r"Running (\S+)", self.text))
+        return sorted(Path(name).stem for name in re.findall(r"Running (docs/\S+)", self.text))
 
 
 class Blog:

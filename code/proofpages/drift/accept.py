@@ -67,6 +67,8 @@ def accept(scope: Scope, say: Callable[[str], None], *, refresh: bool) -> list[F
         say(f"{project.name(path)}: removed, since its post is gone")
     if not (updates or scope.orphans or findings):
         say("Every record is up to date.")
+    if scope.drafts:
+        say(f"Drafts left out: {scope.drafts}. To accept one, name it.")
     return findings
 
 

@@ -108,8 +108,8 @@ def changes(project: Project, post: Post, old: Record, new: Record) -> Iterator[
 
 def _paired(old: list[CellRun], new: list[CellRun]) -> Iterator[tuple[int | None, int | None]]:
     """Cells matched by their code, so that adding one does not put all the later ones out."""
-    keys = [[meaning(cell.code) for cell in cells] for cells in (old, new)]
-    for _, a, b, c, d in SequenceMatcher(None, *keys, autojunk=False).get_opcodes():
+    then, now = ([meaning(cell.code) for cell in cells] for cells in (old, new))
+    for _, a, b, c, d in SequenceMatcher(None, then, now, autojunk=False).get_opcodes():
         before, after = list(range(a, b)), list(range(c, d))
         if len(before) != len(after):  # A cell was split or joined: follow the outputs.
             yield from ((None, n) for n in after if not new[n].outputs)

@@ -6,6 +6,7 @@ from PIL import Image, ImageChops, ImageFilter
 
 # Of 255. Resampling and lossy coding stay below this; one step of a usual colour map is 1 to 3.
 _SHADE = 12
+_LIGHTEST, _DARKEST = ImageFilter.MaxFilter(3), ImageFilter.MinFilter(3)
 
 
 def _open(data: bytes) -> Image.Image:
@@ -26,14 +27,12 @@ def _changes(one: Image.Image, other: Image.Image) -> Image.Image:
     """
     beyond = Image.new("RGB", one.size)
     for a, b in ((one, other), (other, one)):
-        above = ImageChops.subtract(a, b.filter(ImageFilter.MaxFilter(3)))
-        below = ImageChops.subtract(b.filter(ImageFilter.MinFilter(3)), a)
+        above = ImageChops.subtract(a, b.filter(_LIGHTEST))
+        below = ImageChops.subtract(b.filter(_DARKEST), a)
         beyond = ImageChops.lighter(beyond, ImageChops.lighter(above, below))
     excess = _strongest(beyond)
     # A thin stroke may well come out darker or lighter, but a flat area may not.
-    spread = ImageChops.subtract(
-        *(one.filter(f(3)) for f in (ImageFilter.MaxFilter, ImageFilter.MinFilter))
-    )
+    spread = ImageChops.subtract(one.filter(_LIGHTEST), one.filter(_DARKEST))
     allowed = _strongest(spread).point(lambda value: _SHADE + value * 0.45)
     outside = ImageChops.subtract(excess, allowed).point(lambda value: 255 if value else 0)
     flipped = _strongest(ImageChops.difference(one, other)).point(lambda v: 255 if v > 200 else 0)

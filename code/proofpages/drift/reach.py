@@ -65,7 +65,7 @@ def reach(
         return sorted(tests), []
     name = project.name(source.path)
     detail = "\n".join(f"{name}:{line}: {lines[line - 1].strip()}" for line in missed[:_SHOWN])
-    remedy = f"Add a test under {project.name(project.tests)}/ that runs them, and passes."
+    remedy = f"Add a passing test that runs them, in {project.name(project.tests)}/test_*.py."
     if "tf.function" in source.text:
         remedy += " Lines traced by tf.function count when tf.config.run_functions_eagerly is on."
     numbers = f"line{'s' * (len(missed) > 1)} {', '.join(map(str, missed))}"

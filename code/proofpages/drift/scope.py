@@ -19,6 +19,7 @@ class Scope:
     # Records whose post is gone, or has nothing left to record.
     orphans: list[Path]
     named: bool
+    drafts: int
     # The names of the pages that are left out.
     others: set[str]
 
@@ -46,7 +47,9 @@ def select(
     findings = [finding for post in posts for finding in faults.get(post.uri, ())]
     readable = [post for post in posts if post.uri not in faults]
     others = {post.name for post in pages.values()} - {post.name for post in posts}
-    return Scope(project, readable, findings, orphans, bool(names), others)
+    return Scope(
+        project, readable, findings, orphans, bool(names), 0 if names else len(drafts), others
+    )
 
 
 def _named(name: str, pages: dict[str, Post]) -> list[Post]:

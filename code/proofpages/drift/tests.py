@@ -91,6 +91,8 @@ class Tests:
                 file, _, test = failure["test"].partition("::")
                 problem = f"the test {test} fails" if test else "these tests cannot be loaded"
                 remedy = f"Fix the code or the test. To run it alone: pytest '{failure['test']}'"
+                if "'code' is not a package" in failure["text"]:
+                    remedy = "code/ itself is on the import path: leave `code.` out of the import."
                 place = Place(file or self.project.name(self.project.tests), failure["line"])
                 verdict.findings.append(
                     Finding(place, problem, remedy, self._tail(failure["text"]))

@@ -65,7 +65,7 @@ def _close(one: str, other: str, tolerance: float, drawn: bool) -> bool:
     (step, digits), (other_step, other_digits) = _last_digit(one), _last_digit(other)
     # Rounding can tip the last digit. With few digits shown, though, that digit is the result.
     step, digits = min(step, other_step), max(digits, other_digits)
-    if (digits >= 4 or drawn or step <= 1e-4) and "e" not in one and abs(a - b) <= step * 1.001:
+    if (digits >= 4 or drawn) and "e" not in one and abs(a - b) <= step * 1.001:
         return True
     # What is left of a difference that should be zero has many digits; a setting of 1e-8 has one.
     return digits >= 6 and max(abs(a), abs(b)) < _NOISE and _is_rounding_error(a, b)

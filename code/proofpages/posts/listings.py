@@ -33,7 +33,9 @@ def read_module(project: Project, path: Path) -> tuple[list[str], ast.Module]:
         return text.split("\n"), _parse(text)
     except SyntaxError as error:
         place = Place(project.name(path), error.lineno or 1)
-        raise Fault.at(place, f"this is not valid Python: {error.msg}", "Mend it.") from None
+        raise Fault.at(
+            place, f"this is not valid Python: {error.msg}", "Correct the syntax at this line."
+        ) from None
 
 
 def excerpt(path: Path, lines: list[str], numbers: range | list[int]) -> Source:

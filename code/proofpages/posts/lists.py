@@ -10,6 +10,7 @@ from markdown_it.token import Token
 
 _MARKER = re.compile(r"( *)([-+*]|\d+[.)])( {1,4}(?! )| |$)")
 _QUOTE = re.compile(r" *> ?")
+_BLOCK = re.compile(r"```|~~~|\| ?:?-|\{#fig-")
 _LISTS = ("bullet_list_open", "ordered_list_open")
 
 
@@ -27,7 +28,7 @@ def reindent(lines: list[str], tokens: list[Token]) -> tuple[list[str], set[int]
     edits: dict[int, list[tuple[int, int, str]]] = defaultdict(list)
     spaced: set[int] = set()
     columns = [0]  # where the content of each open container starts
-    loose_until = -1
+    after_loose: set[int] = set()  # the lines below items that hold, or will hold, a blank line
 
     def blank(number: int) -> bool:
         return not lines[number].strip(" >")
@@ -61,10 +62,11 @@ def reindent(lines: list[str], tokens: list[Token]) -> tuple[list[str], set[int]
             for number in body:
                 if _depth(lines[number], column) >= content:
                     edits[number].append((column, content, "    "))
-            if start == loose_until and not blank(start - 1):
+            if start in after_loose and not blank(start - 1):
                 spaced.add(start)
-            if body and len(body) < body[-1] - start:
-                loose_until = stop
+            fenced = any(_BLOCK.search(lines[n]) for n in (start, *body))
+            if fenced or (body and len(body) < body[-1] - start):
+                after_loose.add(stop)
             columns.append(content)
 
     lines = lines.copy()

@@ -77,7 +77,7 @@ def read_post(project: Project, path: Path) -> Post:
 
 def _chunks(text: str, name: str, suffix: str) -> tuple[list[Chunk], dict[str, Any]]:
     # A Markdown page may be about merge conflicts; its cells then fail by themselves.
-    if suffix == ".md":
+    if suffix in (".md", ".qmd"):
         return [Chunk("markdown", text, Place(name))], {}
     if conflict := _CONFLICT.search(text):
         place = Place(name, text.count("\n", 0, conflict.start()) + 1)

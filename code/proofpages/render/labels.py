@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from proofpages.findings import Finding
 from proofpages.posts.inline import KINDS
 from proofpages.posts.model import Cell, Formula, Heading, Part, Post
+from proofpages.render.tex_dialect import rows
 
 TEX_LABEL = re.compile(r"\\label\s*\{([^{}]+)\}")
 
@@ -20,7 +21,7 @@ class Labels:
 
 
 def labels_of(part: Part) -> list[str]:
-    inside = TEX_LABEL.findall(part.tex) if isinstance(part, Formula) else []
+    inside = TEX_LABEL.findall("".join(rows(part.tex))) if isinstance(part, Formula) else []
     return [label for label in (part.label, *inside) if label]
 
 
@@ -52,8 +53,8 @@ def number(post: Post) -> Labels:
 
 def _own_tag(formula: Formula, label: str) -> str:
     """The author's own `\\tag` on the row that carries this label."""
-    rows = [row for row in formula.tex.split("\\\\") if f"{{{label}}}" in row] or [formula.tex]
-    tag = re.search(r"\\tag\*?\{([^{}]*)\}", rows[0])
+    own = next((row for row in rows(formula.tex) if label in TEX_LABEL.findall(row)), formula.tex)
+    tag = re.search(r"\\tag\*?\{([^{}]*)\}", own)
     return tag[1] if tag else ""
 
 

@@ -2,9 +2,11 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 from functools import cached_property
 from html import escape
 from pathlib import Path
+from string import ascii_lowercase
 
 from proofpages.findings import Fault, nearest
 from proofpages.posts.model import Citation, Cited, Post, Reference
@@ -93,16 +95,38 @@ class Citations:
     def __init__(self, library: Library, post: Post) -> None:
         self.library, self.post = library, post
         self.cited: dict[str, Entry] = {}
+        self._link_names = set(re.findall(r"(?m)^ *(\[@[^]]+\]): ", post.text))
+
+    @cached_property
+    def _works(self) -> dict[str, Entry]:
+        """The library's works, lettered where this post cites several of one author and year."""
+        works, alike = self.library.works(self.post), defaultdict(list)
+        keys = {item.key for citation in self.post.all(Citation) for item in citation.items}
+        for work in sorted(
+            (works[key] for key in keys if key in works), key=lambda w: (w.text, w.key)
+        ):
+            alike[work.authors, work.year].append(work)
+        lettered = {}
+        for group in (group for group in alike.values() if len(group) > 1):
+            for work, letter in zip(group, ascii_lowercase, strict=False):
+                old, new = f"({work.year})", f"({work.year}{letter})"
+                html, text = work.html.replace(old, new, 1), work.text.replace(old, new, 1)
+                lettered[work.key] = replace(work, year=work.year + letter, html=html, text=text)
+        return works | lettered if lettered else works
 
     def html(self, citation: Citation) -> str | None:
         """Nothing if this is somebody's handle and no citation."""
-        works = self.library.works(self.post)
+        if citation.typed in self._link_names:
+            return None  # a Markdown link, whose address is given further down
+        works = self._works
         for item in citation.items:
             if item.key in works:
                 self.cited[item.key] = works[item.key]
                 continue
             has_year = re.search(r"[A-Za-z]\W?(19|20)\d\d", item.key)
-            meant = citation.bracketed and (works or (self.post.in_blog and has_year))
+            meant = citation.bracketed and (
+                works or self.post.cells or (self.post.in_blog and has_year)
+            )
             if not meant and not (works and has_year):
                 return None
             remedy = f"{nearest(item.key, works)}Add it to a .bib file under the docs folder"

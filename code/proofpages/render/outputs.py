@@ -54,7 +54,7 @@ def _text(output: Output) -> str:
 
     def block(some: list[str]) -> str:
         text = "\n".join(some)
-        return f'<pre class="pp-text pp-{name}" tabindex="0"><samp>{text}</samp></pre>'
+        return f'<pre class="pp-printed pp-{name}" tabindex="0"><samp>{text}</samp></pre>'
 
     if len(lines) <= _FOLD_ABOVE:
         return block(lines)

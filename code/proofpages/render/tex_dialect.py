@@ -62,6 +62,18 @@ def without_comments(tex: str, place: Place) -> str:
     return bare
 
 
+def rows(tex: str) -> list[str]:
+    """The rows of the outermost environment, less comments. A matrix in a row stays whole."""
+    tex = _COMMENT.sub(lambda match: match[1] or "", tex)
+    found, start, depth = [], 0, 0
+    for token in _TOKEN.finditer(tex):
+        depth += {"begin": 1, "{": 1, "end": -1, "}": -1}.get(token["edge"] or token[0], 0)
+        if token[0] == "\\\\" and depth == 1:
+            found.append(tex[start : token.start()])
+            start = token.end()
+    return [*found, tex[start:]]
+
+
 def with_indicator(tex: str) -> str:
     return _INDICATOR.sub(lambda _: _DRAWN_INDICATOR, tex)
 

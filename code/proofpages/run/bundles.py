@@ -41,7 +41,9 @@ def choose(data: dict[str, Any], metadata: dict[str, Any]) -> list[Output]:
     elif kind == "text/html" and "window.PlotlyConfig" in content and "<div" not in content:
         return []  # Plotly loading itself, which the page does when a chart comes into view
     sizes = metadata.get(kind) or metadata
-    width, height = (int(n) if str(n := sizes.get(k)).isdigit() else 0 for k in ("width", "height"))
+    width, height = (
+        int(n) if (n := str(sizes.get(k))).isdigit() else 0 for k in ("width", "height")
+    )
     if kind.startswith("image/") and not (width and height):
         width, height = _size(Output(kind, content), width, height)
     telling = kind in (BARE_HTML, "text/html") and not re.fullmatch(r"<.*>", plain)

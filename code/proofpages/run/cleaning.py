@@ -13,6 +13,7 @@ _NOISE = re.compile(
     r"""(?mx)^(?:
         \d{4}-\d\d-\d\d\ [\d:.]+:\ [IWE]\ \S+:\d+\].*        # TensorFlow's native log
       | [IWE]\d{4}\ [\d:.]+\ +\d+\ \S+:\d+\].*               # the same through Abseil
+      | ===\ Source\ Location\ Trace.*(?:\n\S+:\d+)*
       | WARNING:\ All\ log\ messages\ before\ absl::InitializeLog.*
       | To\ enable\ the\ following\ instructions:.*
       | Skipping\ registering\ GPU\ devices.*

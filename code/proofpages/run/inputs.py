@@ -89,7 +89,7 @@ class Inputs:
 
     def matches(self, pattern: str, post: Post) -> list[str]:
         """The files that a `depends` pattern names, from the post's folder or from the root."""
-        found = []
+        found: list[str] = []
         for folder in (post.path.parent, self.project.root):
             for match in glob.glob(os.path.expanduser(pattern), root_dir=folder, recursive=True):
                 path = os.path.normpath(folder / match)

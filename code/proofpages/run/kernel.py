@@ -67,6 +67,9 @@ def main(connection_file: str, root: str) -> None:
     for number, stream in ((1, sys.stdout), (2, sys.stderr)):
         vars(stream)["fileno"] = partial(int, number)
 
+    # The post's folder, where Jupyter has it. IPython leaves it out under Python's -P.
+    packages = (at for at, folder in enumerate(sys.path) if folder.endswith("-packages"))
+    sys.path.insert(next(packages, 0), "")
     random.seed(0)
     for name in _SEEDERS.keys() & sys.modules.keys():
         _SEEDERS[name](sys.modules[name])

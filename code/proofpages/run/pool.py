@@ -41,7 +41,8 @@ class Process:
     stdin = stdout = stderr = None
 
     def __init__(self, channel: socket.socket) -> None:
-        self.channel, self.returncode = channel, None
+        self.channel = channel
+        self.returncode: int | None = None
         self.pid = hear(channel)
         if not isinstance(self.pid, int):
             channel.close()

@@ -13,7 +13,8 @@ _REMEDIES = {
     "StdinNotImplementedError": "Nobody can type here: give the value in the code instead.",
     "SystemExit": "Remove the call that exits.",
     "MemoryError": "Use less memory, or run the post on a larger machine with `freeze: true`.",
-    "ModuleNotFoundError": "Install that package in the project's environment, or fix the import.",
+    "ModuleNotFoundError": "Fix the import, or add the package to the project's requirements.",
+    "FileNotFoundError": "Cells start in the post's own folder: give the path from there.",
 }
 
 
@@ -22,9 +23,12 @@ def failure_from(cell: int, name: str, message: str, traceback: str) -> Failure:
     if len(lines) > _LONGEST:
         lines[_LONGEST // 2 : -_LONGEST // 2] = ["..."]
     mine = [int(line) for number, line in _CELL_LINE.findall(traceback) if int(number) == cell + 1]
-    problem = f"this cell raised {name}: {message.strip().partition(chr(10))[0][:200]}"
+    message = re.sub(r" \(\d+\.py, line \d+\)", "", message.strip().partition("\n")[0][:200])
+    problem = f"this cell raised {name}: {message}"
     if name == "StdinNotImplementedError":
         problem, lines = "this cell waits for input from the keyboard", lines[:3]
+    elif name == "SystemExit":
+        lines = []
     remedy = _REMEDIES.get(name, "Fix the cell, or add `#| error: true` to publish the error.")
     return Failure(cell, problem.rstrip(": "), remedy, "\n".join(lines), mine[-1] if mine else 0)
 

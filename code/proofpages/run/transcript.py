@@ -14,6 +14,7 @@ from proofpages.run.widgets import WIDGET, still
 MOST_TEXT = 20_000_000
 MOST_OUTPUTS = 10_000
 MOST_BYTES = 200_000_000
+_MACHINERY = re.compile(r"(?m)^  File (?:<frozen importlib|\S*proofpages/run/).*\n(?:    .*\n)*")
 
 
 class TooMuch(Exception):
@@ -72,6 +73,7 @@ class Transcript:
             lambda m: f"Cell {self.numbers.get(m[1], 0)}, line {m[2]}",
             text or f"{error.get('ename')}: {error.get('evalue')}",
         )
+        text = _MACHINERY.sub("", text)
         return self.scrub(re.sub(r"\n\s*\n(?= *(Cell|File) )", "\n", text).strip("\n"))
 
     def _target(self) -> list[Output]:

@@ -48,6 +48,8 @@ def note_inputs(
         changed = {path for path, value in now.items() if before.get(path) != value}
         changed = {path for path in changed if _touched(path, started)}
         files.written |= {path: now[path] for path in changed}
+        # Files that appeared meanwhile may be another running post's, so they wait their turn.
+        after.data = {p: v for p, v in before.items() if p not in written and p not in changed}
     written |= changed - before.keys()
     if "data:" in keys:
         keys |= {f"file:{path}" for path in _named_files(seen, post) - written}
@@ -58,9 +60,11 @@ def note_inputs(
     keys |= {f"import:{post.path.parent / name}" for name in imports}
     by_name = providers(after.packages)
     keys |= {f"package:{p}" for name in report["loaded"] for p in by_name.get(name, ())}
-    frameworks = [f"{name}+" for name in ("tensorflow", "torch", "jax") if name in report["loaded"]]
+    engines = [name for name in ("tensorflow", "torch", "jax") if name in report["loaded"]]
+    frameworks = [f"{name}+" for name in engines]
     keys |= {"python:", f"settings:{' '.join(imports + frameworks)}", *depends_keys(post)}
-    used = {package for name in imports for package in by_name.get(name, ())}
+    # Keras is named with the framework that did the work.
+    used = {package for name in imports + engines for package in by_name.get(name, ())}
     run.uses = sorted(package for package in used if f"package:{package}" in keys)
 
     for key in sorted(keys):

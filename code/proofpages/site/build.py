@@ -1,5 +1,6 @@
 """One build of the site, from its files to each page's HTML."""
 
+import glob
 import time
 from concurrent.futures import Future, wait
 from pathlib import Path
@@ -10,7 +11,7 @@ from mkdocs.structure.pages import Page
 
 from proofpages.disk import write_atomically
 from proofpages.findings import Fault, Finding
-from proofpages.posts.model import Post
+from proofpages.posts.model import Fence, Post
 from proofpages.render.article import Article
 from proofpages.render.maths import Typesetter
 from proofpages.render.mentions import Library
@@ -21,11 +22,14 @@ from proofpages.run.progress import log
 from proofpages.run.runner import Runner
 from proofpages.run.stamps import Stamps
 from proofpages.site import jupyter
+from proofpages.site.authors import unknown_authors
 from proofpages.site.config import blog_plugins
+from proofpages.site.converting import Converter
 from proofpages.site.excerpts import CutExcerpt, opening
 from proofpages.site.links import Links, anchors
 from proofpages.site.placing import hide_drafts, place, twin_path
-from proofpages.site.sources import read_sources, unknown_authors
+from proofpages.site.shortcuts import reading_minutes
+from proofpages.site.sources import open_memo, read_sources
 
 
 class Build:
@@ -38,9 +42,10 @@ class Build:
         self.typesetter = Typesetter(self.project.cache)
         self.stamps = Stamps(runner.files)
         self.framed: set[str] = set()
+        self.memo = open_memo(self.project)
 
     def read(self, files: Files) -> None:
-        self.sources = sources = read_sources(files, self.config, self.project)
+        self.sources = sources = read_sources(files, self.config, self.project, self.memo)
         for uri, post in sources.posts.items():
             if post.meta.get("authors") and (
                 bad := unknown_authors(post, self.config, self.project)
@@ -64,6 +69,8 @@ class Build:
         self.runs = self.runner.start(posts) if given is None else given
         self.deadline = None if patience is None else time.monotonic() + patience
         self.separator = blogs[0].config.post_excerpt_separator if blogs else "<!-- more -->"
+        timed = (blog.config for blog in blogs if blog.config.post_readtime)
+        self.reading_speed = next((each.post_readtime_words_per_minute for each in timed), 0)
         hide_drafts(files, sources, hidden, self.config)
         self.links = Links(files)
         self.library = Library(self.project, posts, sources.bib_files)
@@ -71,7 +78,8 @@ class Build:
             file = files.get_file_from_path(post.uri)
             if file and (drawer := jupyter.drawer_of(file, post, self.config)):
                 drawer.config["execute"] = False
-                self.twins.append(twin := twin_path(self.project, post.name))
+                self.twins.append(twin := twin_path(self.project, f"{post.name}.ipynb"))
+                drawer.config["include"] = [*drawer.config["include"], glob.escape(str(twin))]
                 write_atomically(twin, jupyter.twin(post))
                 file.abs_src_path = str(twin)
                 self.framed.add(post.uri)
@@ -85,20 +93,33 @@ class Build:
         self.unfinished.append(future)
         return None
 
+    def prepare(self, files: Files) -> None:
+        """Once all addresses are known, convert the posts that wait for no run."""
+        self.links.files = files
+        self.converter = Converter(self.config, files, self.memo)
+        ready = [post for post in self.posts if post.in_blog and not post.cells]
+        pages = ((files.get_file_from_path(post.uri), self._render(post, Run())) for post in ready)
+        self.converter.prepare([(f.page, article.markdown) for f, article in pages if f and f.page])
+
+    def _render(self, post: Post, run: Run | None, *problems: Finding) -> Article:
+        if post.uri not in self.articles:
+            checkable = post.needs_record or post.all(Fence)
+            stamp = self.stamps.read(post, run) if checkable and run and not run.failure else None
+            seams = post.uri in self.framed
+            renderer = Renderer(post, run, stamp, self.library, self.typesetter, seams=seams)
+            faults = self.sources.faults.get(post.uri, ())
+            self.articles[post.uri] = renderer.render((*faults, *problems))
+        return self.articles[post.uri]
+
     def markdown(self, page: Page, markdown: str) -> str:
         if (post := self.sources.posts.get(page.file.src_uri)) is None:
             return markdown
-        problems = self.sources.faults.get(post.uri, ())
         try:
-            run = self._wait(post)
+            article = self._render(post, run := self._wait(post))
         except Fault as fault:
-            run, problems = None, problems + fault.findings
-        stamp = self.stamps.read(post, run) if run and not run.failure else None
-        seams = post.uri in self.framed
-        renderer = Renderer(post, run, stamp, self.library, self.typesetter, seams=seams)
-        self.articles[post.uri] = article = renderer.render(problems)
+            article = self._render(post, run := None, *fault.findings)
         self.findings += [new for new in article.findings if new not in self.findings]
-        if seams:
+        if post.uri in self.framed:
             page.meta = {**post.meta}
         if article.notebook:
             page.meta["notebook"] = article.notebook
@@ -138,6 +159,8 @@ class Build:
         if stock := getattr(page, "excerpt", None):
             above = self.links.rebase_raw(article.fill(opening(html, self.separator)), page.file)
             page.excerpt = CutExcerpt(stock, above, self.config)  # type: ignore[attr-defined]
+            if (facts := stock.config).readtime is None and self.reading_speed:
+                facts.readtime = reading_minutes(content, self.reading_speed)
         if picture := self.links.first_picture(content, page.file):
             page.meta.setdefault("thumbnail", picture.src_uri)
         return content

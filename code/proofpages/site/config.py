@@ -1,7 +1,10 @@
 """From mkdocs.yml to a `Project`."""
 
+import logging
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -40,15 +43,28 @@ class Settings(Config):
     bibliography = option.Type((str, list), default=[])
 
 
+@contextmanager
+def complaints(level: int) -> Iterator[list[str]]:
+    """MkDocs logs what is wrong, and raises only that something was."""
+    said, handler = list[str](), logging.Handler(level)
+    handler.emit = lambda record: said.append(record.getMessage())  # type: ignore[method-assign]
+    logging.getLogger("mkdocs").addHandler(handler)
+    try:
+        yield said
+    finally:
+        logging.getLogger("mkdocs").removeHandler(handler)
+
+
 def read_config(config_file: Path, **overrides: Any) -> MkDocsConfig:
     if not config_file.is_file():
         raise UsageError(
             f"{config_file} does not exist. Run this in a blog, or start one: proofpages init DIR"
         )
-    try:
-        config = load_config(str(config_file), **overrides)
-    except MkDocsException as error:
-        raise UsageError(f"{config_file}: {error.message}") from None
+    with complaints(logging.ERROR) as said:
+        try:
+            config = load_config(str(config_file), **overrides)
+        except MkDocsException as error:
+            raise UsageError(f"{config_file}: {' '.join(said) or error.message}") from None
     settings = settings_of(config)
     for key in settings.keys() - (known := Settings().keys()):
         hint = nearest(key, known) or f"The options are: {', '.join(known)}."

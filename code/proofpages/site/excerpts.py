@@ -31,7 +31,7 @@ def opening(html: str, separator: str) -> str:
 
 class CutExcerpt(Excerpt):
     def __init__(self, stock: Excerpt, html: str, config: MkDocsConfig) -> None:
-        vars(self).update(vars(stock))
+        self.__dict__ = dict(vars(stock))
         self.post: Post
         self.md = None
         self.more = True

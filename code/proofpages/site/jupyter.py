@@ -49,11 +49,6 @@ def twin(post: Post) -> bytes:
         "nbformat": 4,
         "nbformat_minor": 5,
     }
-    if post.path.suffix == ".py":
-        import jupytext
-        import nbformat
-
-        return jupytext.writes(nbformat.from_dict(document), fmt="py:percent").encode()
     return json.dumps(document).encode()
 
 

@@ -1,5 +1,6 @@
 """The MkDocs plugin: only the order of events lives here."""
 
+import gc
 from concurrent.futures import Future
 from typing import Any
 
@@ -9,13 +10,18 @@ from mkdocs.exceptions import PluginError
 from mkdocs.livereload import LiveReloadServer
 from mkdocs.plugins import BasePlugin, CombinedEvent, event_priority
 from mkdocs.structure.files import Files
+from mkdocs.structure.nav import Navigation
 from mkdocs.structure.pages import Page
 
+from proofpages.findings import Fault
 from proofpages.run.model import Run
 from proofpages.run.runner import Runner
 from proofpages.site import theme
+from proofpages.site.authors import check_authors_files
 from proofpages.site.build import Build
+from proofpages.site.clearing import Clearing
 from proofpages.site.config import Settings, add_extensions, project_of
+from proofpages.site.shortcuts import Shortcuts
 from proofpages.site.watching import Watcher
 
 # How long a server waits for runs before it shows the site without them: at first, and later.
@@ -25,6 +31,7 @@ _PATIENCE = 8.0, 2.0
 class ProofpagesPlugin(BasePlugin[Settings]):
     def __init__(self) -> None:
         self.serving = False
+        self.dirty = True  # until MkDocs says otherwise
         self.runner: Runner | None = None
         self.watcher: Watcher | None = None
         self.build: Build
@@ -34,18 +41,29 @@ class ProofpagesPlugin(BasePlugin[Settings]):
 
     # Having this event makes MkDocs keep the plugin, and so the warm kernels, between rebuilds.
     def on_startup(self, *, command: str, dirty: bool) -> None:
-        self.serving, self.builds = command == "serve", 0
+        self.serving, self.dirty, self.builds = command == "serve", dirty, 0
+        # A build makes millions of objects and frees few, so collecting them often only costs.
+        gc.set_threshold(50_000)
 
     # Before plugins that read the theme or the Markdown extensions.
     @event_priority(100)
     def on_config(self, config: MkDocsConfig) -> None:
         add_extensions(config)
         theme.install(config)
+        if not config.repo_url and "://" not in (config.edit_uri or ""):
+            config.edit_uri = None  # It would make a dead link, and a warning, on every page.
         project = project_of(config)
+        try:
+            check_authors_files(config, project)
+        except Fault as fault:
+            raise PluginError(str(fault)) from None
         if self.runner and self.runner.project != project:
             self.on_shutdown()
         self.runner = self.runner or Runner(project)
         self.build = Build(config, self.runner, serving=self.serving)
+        config.plugins["proofpages/shortcuts"] = Shortcuts(self.build.memo)
+        if not self.dirty:
+            config.plugins["proofpages/clearing"] = Clearing(project.cache / "old-site")
         if self.serving:
             self.watcher = self.watcher or Watcher(self.runner.files)
 
@@ -63,12 +81,22 @@ class ProofpagesPlugin(BasePlugin[Settings]):
 
     on_files = CombinedEvent(_read, _start)
 
+    # Last, when the blog plugin has settled which pages the site includes.
+    @event_priority(-100)
+    def on_nav(self, nav: Navigation, /, *, config: MkDocsConfig, files: Files) -> None:
+        self.build.prepare(files)
+
     # First, so that other plugins work on the post's text and not on its twin's.
     @event_priority(200)
-    def on_page_markdown(
-        self, markdown: str, /, *, page: Page, config: MkDocsConfig, files: Files
-    ) -> str:
+    def _text(self, markdown: str, /, *, page: Page, config: MkDocsConfig, files: Files) -> str:
         return self.build.markdown(page, markdown)
+
+    # Last, when the theme has given each list of posts its title.
+    @event_priority(-100)
+    def _convert(self, markdown: str, /, *, page: Page, config: MkDocsConfig, files: Files) -> None:
+        self.build.converter.take_over(page)
+
+    on_page_markdown = CombinedEvent(_text, _convert)
 
     @event_priority(200)
     def on_page_content(
@@ -93,6 +121,7 @@ class ProofpagesPlugin(BasePlugin[Settings]):
         self.watcher.start()
 
     def on_post_build(self, *, config: MkDocsConfig) -> None:
+        self.build.memo.save()
         if not self.serving:
             self.on_shutdown()
 

@@ -1,23 +1,32 @@
 """Which of the site's files are posts, read with all their faults."""
 
-import os
 import re
-from dataclasses import dataclass, field
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
 
-from proofpages.findings import Fault, Finding, Place, nearest
+from proofpages.disk import digest
+from proofpages.findings import Fault, Finding, Place
+from proofpages.memo import Memo, tool_state
 from proofpages.posts.frontmatter import FrontMatter
 from proofpages.posts.model import Post
 from proofpages.posts.notebooks import is_percent_script
 from proofpages.posts.reading import read_post
 from proofpages.project import Project
+from proofpages.run.packages import installed
 from proofpages.run.records import record_path
 from proofpages.site.config import blog_plugins
+from proofpages.site.workers import in_parallel
+
+NOT_MARKDOWN = (".ipynb", ".py", ".qmd")
+_LARGEST_KEPT = 1_000_000
 
 
 @dataclass
@@ -47,32 +56,60 @@ def is_ours(uri: str, project: Project) -> bool:
 def _is_page(file: File, project: Project) -> bool:
     if file.src_uri.endswith(".md"):
         return True
-    if not file.src_uri.endswith((".ipynb", ".py")) or not is_ours(file.src_uri, project):
+    if not file.src_uri.endswith(NOT_MARKDOWN) or not is_ours(file.src_uri, project):
         return False
     path = project.docs / file.src_uri
-    return path.suffix == ".ipynb" or is_percent_script(path.read_text("utf-8-sig", "replace"))
+    return path.suffix != ".py" or is_percent_script(path.read_text("utf-8-sig", "replace"))
 
 
-def read_sources(files: Files, config: MkDocsConfig, project: Project) -> Sources:
+def open_memo(project: Project) -> Memo:
+    state = [tool_state(), installed(), sys.version, replace(project, site=project.root)]
+    return Memo(project.cache / "pages", digest(repr(state)))
+
+
+def _read(project: Project, path: Path) -> Post | Fault:
+    try:
+        return read_post(project, path)
+    except Fault as fault:
+        return fault
+
+
+def _read_all(project: Project, uris: list[str], memo: Memo) -> Iterator[Post | Fault]:
+    keys = {}
+    for uri in uris:
+        path = project.docs / uri
+        content = path.read_bytes() if path.stat().st_size < _LARGEST_KEPT else None
+        # What a snippet is depends on other files.
+        if content is not None and b"-8<-" not in content:
+            keys[uri] = f"post {uri} {digest(content)}"
+    new = [uri for uri, key in keys.items() if key not in memo]
+    jobs = [partial(_read, project, project.docs / uri) for uri in new]
+    ahead = dict(zip(new, list(in_parallel(jobs)), strict=False))
+    for uri in uris:
+        if (post := memo.get(keys.get(uri, ""))) is None:
+            post = ahead.get(uri) or _read(project, project.docs / uri)
+            # The file may have been saved again since its key was made.
+            if uri in keys and keys[uri].endswith(digest((project.docs / uri).read_bytes())):
+                memo.put(keys[uri], post)
+        yield post
+
+
+def read_sources(files: Files, config: MkDocsConfig, project: Project, memo: Memo) -> Sources:
     sources, blogs = Sources(), [plugin.config for plugin in blog_plugins(config)]
     records: dict[Path, Post] = {}
-    for file in files:
-        uri = file.src_uri
-        if not is_in_docs(file, config) or not file.inclusion.is_in_serve():
-            continue
-        if uri.endswith(".bib"):
-            sources.bib_files.append(project.docs / uri)
-        if not _is_page(file, project):
-            continue
-        path = project.docs / uri
+    own = [file for file in files if is_in_docs(file, config) and file.inclusion.is_in_serve()]
+    sources.bib_files = [project.docs / f.src_uri for f in own if f.src_uri.endswith(".bib")]
+    pages = {file.src_uri: file for file in own if _is_page(file, project)}
+    for (uri, file), post in zip(pages.items(), _read_all(project, list(pages), memo), strict=True):
         try:
-            post = read_post(project, path)
+            if isinstance(post, Fault):
+                raise post
             if post.in_blog and "material/meta" not in config.plugins:
                 _require_date(post)
             if post.needs_record:
                 _claim_record(post, records.setdefault(record_path(project, uri), post))
         except Fault as fault:
-            post, sources.faults[uri] = _stand_in(project, path), fault.findings
+            post, sources.faults[uri] = _stand_in(project, project.docs / uri), fault.findings
         sources.posts[uri] = post
         if file.inclusion.is_excluded() or _is_draft(post, blogs):
             sources.drafts.add(uri)
@@ -117,22 +154,3 @@ def _is_draft(post: Post, blogs: list[Any]) -> bool:
     created = created.get("created") if isinstance(created, dict) else created
     dated_ahead = str(created)[:10] > datetime.now(UTC).date().isoformat()
     return bool(created) and dated_ahead and any(blog.draft_if_future_date for blog in blogs)
-
-
-def unknown_authors(post: Post, config: MkDocsConfig, project: Project) -> list[Finding]:
-    """Material would end the build with a stack for each of these."""
-    for plugin, folder in zip(blog_plugins(config), project.posts, strict=True):
-        if plugin.config.authors and post.path.is_relative_to(folder):
-            path = plugin.config.authors_file.format(blog=plugin.config.blog_dir)
-            file = project.name(Path(os.path.normpath(project.docs / path)))
-            return [
-                Finding(
-                    post.front.at("authors"),
-                    f"unknown author `{name}`",
-                    f"{nearest(str(name), plugin.authors)}Add them to {file}, "
-                    "or give a plain name as `author:`.",
-                )
-                for name in post.meta.get("authors", [])
-                if str(name) not in plugin.authors
-            ]
-    return []

@@ -17,9 +17,9 @@ from proofpages.posts.model import Post
 from proofpages.project import Project
 from proofpages.run.model import Run
 from proofpages.site.build import Build
-from proofpages.site.config import project_of, read_config
+from proofpages.site.config import complaints, project_of, read_config
 from proofpages.site.links import addresses, anchors
-from proofpages.site.sources import Sources, read_sources
+from proofpages.site.sources import Sources, open_memo, read_sources
 
 _ABOUT_A_LINK = re.compile(
     r"Doc file '(.+?)' contains (?:a|an absolute|an unrecognized relative) link"
@@ -29,23 +29,12 @@ _ABOUT_A_LINK = re.compile(
 def survey(config_file: Path) -> tuple[Project, Sources]:
     config = read_config(config_file)
     project = project_of(config)
-    return project, read_sources(get_files(config), config, project)
-
-
-class _Warnings(logging.Handler):
-    def __init__(self) -> None:
-        super().__init__(logging.WARNING)
-        self.messages: list[str] = []
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self.messages.append(record.getMessage())
+    return project, read_sources(get_files(config), config, project, open_memo(project))
 
 
 def verify(config_file: Path, runs: dict[str, "Future[Run]"]) -> list[Finding]:
     """Build the site aside from these runs. Posts without one are built without their outputs."""
-    logger, warnings = logging.getLogger("mkdocs"), _Warnings()
-    logger.addHandler(warnings)
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, complaints(logging.WARNING) as warnings:
         config = read_config(config_file, site_dir=folder, strict=False)
         plugin: Any = config.plugins["proofpages"]
         config.plugins.on_startup(command="build", dirty=False)
@@ -57,10 +46,9 @@ def verify(config_file: Path, runs: dict[str, "Future[Run]"]) -> list[Finding]:
             findings = []
         finally:
             plugin.given = None
-            logger.removeHandler(warnings)
             config.plugins.on_shutdown()
     remedy = "`mkdocs build --strict` fails until this is mended."
-    for message in dict.fromkeys(warnings.messages):
+    for message in dict.fromkeys(warnings):
         link = _ABOUT_A_LINK.match(message)
         if not link or link[1] not in plugin.build.articles:
             place = re.match(r"(?:\S+ - +)?(\S+?):(?:cell \d+:)?(\d+): ", message)
@@ -94,6 +82,14 @@ def _broken_links(done: Build, site: Path, runs: dict[str, "Future[Run]"]) -> li
                 if target not in known:
                     known[target] = set(anchors(target.read_text("utf-8", "replace")))
                 if anchor in known[target] or anchor.startswith("/") or anchor == "top":
+                    continue
+                if anchor.startswith("fnref:"):
+                    note = f"[^{anchor.removeprefix('fnref:')}]"
+                    problem, remedy = (
+                        f"nothing refers to the footnote {note}",
+                        "Use it, or delete it.",
+                    )
+                    findings.append(Finding(_place_of(post, note), problem, remedy))
                     continue
                 problem = "names an anchor that the page does not have"
                 remedy = nearest(anchor, known[target]).strip() or "Link to one of its headings."
