@@ -20,7 +20,7 @@ build: $(READY)
 test: $(READY)
 	@status=0; \
 	$(BIN)/pytest -q -n auto --dist loadfile $(PYTEST_ARGS) || status=1; \
-	$(BIN)/proofpages check || status=1; \
+	$(BIN)/proofpages check $(ARGS) || status=1; \
 	exit $$status
 
 check: $(READY)
@@ -44,7 +44,7 @@ bench: $(READY)
 
 venv: $(READY)
 
-$(READY): pyproject.toml package.json $(LOCK)
+.venv/.ready: pyproject.toml package.json $(LOCK)
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \
 	  || { echo 'Python 3.11 or newer is needed. Name one: make PYTHON=python3.12'; exit 2; }
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv

@@ -31,6 +31,7 @@ nav:
       - guide/moving.md
       - guide/export.md
       - guide/reference.md
+      - guide/speed.md
       - guide/architecture.md
   - About: about.md
 

@@ -17,6 +17,7 @@ class Project:
     posts: tuple[Path, ...] = ()
     notebooks: tuple[Path, ...] = ()
     snippet_bases: tuple[Path, ...] = ()
+    expands_snippets: bool = False
     bibliography: tuple[Path, ...] = ()
     repo_url: str | None = None
     # The address of `root` in the repository's file browser.

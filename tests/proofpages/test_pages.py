@@ -148,7 +148,8 @@ def test_the_download_runs_in_a_clone(blog, tmp_path):
     assert last.outputs[0].text.strip() == blog.printed("a")[-1]
 
 
-TRICKY = """*a* _b_ <b>c</b> &amp; `d` $e$ [f](g.md) @fig-h {{ i }} <!-- more --> </pre><script>x</script>
+TRICKY = """*a* _b_ <b>c</b> &amp; `d` $e$ [f](g.md) @fig-h {{ i }}
+<!-- more --> </pre><script>x</script>
 # j
 ```
 --8<-- "mkdocs.yml"
@@ -159,13 +160,14 @@ OUTPUTS = {
     "colours": r"print('\x1b[1;38;5;226myellow\x1b[0m \x1b[34mblue\x1b[0m')",
     "bars": "from tqdm import tqdm\nfor _ in tqdm(range(9), mininterval=0, desc='bar'): pass",
     "long": "for n in range(500): print('verbosely', n)",
-    "paths": "import os, json, numpy, warnings\nprint(os.getcwd(), json, numpy)\nwarnings.warn('w')",
+    "paths": "import os, numpy, warnings\nprint(os.getcwd(), os.path, warnings, numpy)\n"
+    "warnings.warn('w')",
     "frame": "import pandas\npandas.DataFrame({f'column {n}': [n] for n in range(19)})",
     "plot": "import matplotlib.pyplot as plt\nplt.figure(facecolor='none'); plt.plot([1]);",
     "svg": """SVG('<svg xmlns="http://www.w3.org/2000/svg" width="40" height="30"/>')""",
     "jpeg": "import PIL.Image, io\nPIL.Image.new('RGB', (80, 40)).save(b := io.BytesIO(), 'JPEG')\n"
     "Image(b.getvalue(), width=40)",
-    "rich": r"display(Markdown('**bold** $y$'), Math(r'\alpha'), HTML('<i>it</i>'), JSON({'k': 1}))",
+    "rich": r"display(Markdown('**bold** $y$'), Math(r'\pi'), HTML('<i>it</i>'), JSON({'k': 1}))",
     "sound": "Audio([0, 1, -1] * 99, rate=8000)",
     "film": "Video(b'1234', embed=True, mimetype='video/mp4', html_attributes='preload=none')",
     "widget": "import ipywidgets as w\ns = w.IntSlider(3, description='Size'); o = w.Output()\n"
@@ -406,8 +408,20 @@ def test_bad_input_gets_its_place_and_remedy(blog):
     ] == [], text
 
 
+def test_any_snippet_of_the_code_is_a_listing_and_a_missing_one_an_error(blog):
+    files = {"mkdocs.yml": CONFIG + "markdown_extensions: [pymdownx.snippets]\n"}
+    blog.write({**files, "code/run.yaml": "steps: 3\n", "parts/intro.md": "Shared words."})
+    blog.post("a", '--8<-- "parts/intro.md"\n\n```yaml\n--8<-- "code/run.yaml"\n```').accept()
+    assert "+ steps: 4" in blog.write({"code/run.yaml": "steps: 4\n"}).check(expect=1).text
+    blog.write({"parts/intro.md": "Other words."}).build()
+    assert "Other words." in blog.page("a")
+    text = blog.write({"parts/intro.md": None}).build(expect=1).text
+    assert "a.md:6: the snippet's file parts/intro.md does not exist" in text
+
+
 def test_front_matter_as_people_type_it(blog):
-    typed = "\n---\r\ntitle:\t3.10\r\ndate: '2026-01-05'\r\ntags: one, two\r\ncategories: Lab\r\n---\r\nText"
+    fields = ["title:\t3.10", "date: '2026-01-05'", "tags: one, two", "categories: Lab"]
+    typed = "\r\n".join(["", "---", *fields, "---", "Text"])
     options = "```{python}\n#|echo:false\n# | fig-align: center\n#| tolerance: 1e-3\n1\n```"
     blog.write({f"{POSTS}/a.md": f"{typed}\n\n{options}"}).build()
     assert "<h1>3.10</h1>" in blog.page("a")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import signal
 import sys
 import time
@@ -48,6 +49,12 @@ def test_each_post_has_a_fresh_real_kernel(blog):
         "shell",
         "7",
     ]
+
+
+def test_random_numbers_start_from_seed_0(blog):
+    blog.post("a", cell("import random; random.random()") + cell("random.random()")).build()
+    expected = random.Random(0)
+    assert blog.printed("a") == [repr(expected.random()), repr(expected.random())]
 
 
 def test_a_post_runs_once_however_many_lists_show_it(blog, tmp_path):

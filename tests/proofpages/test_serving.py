@@ -27,7 +27,7 @@ def serving(blog):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
-    log = blog.root.parent / "serve.log"
+    log = blog.root / "said.txt"  # in the project, where it must not cause rebuilds
     with (
         log.open("w") as file,
         blog.start("mkdocs", "serve", "-a", f"127.0.0.1:{port}", stdout=file) as process,
@@ -66,7 +66,8 @@ def test_edits_errors_and_repairs_reach_the_browser(blog):
 
 
 def test_a_long_run_holds_up_no_other_page(blog, tmp_path):
-    wait = f"import os, time\nwhile not os.path.exists({str(tmp_path / 'go')!r}): time.sleep(0.05)\n6 * 7"
+    go = str(tmp_path / "go")
+    wait = f"import os, time\nwhile not os.path.exists({go!r}): time.sleep(0.05)\n6 * 7"
     blog.post("slow", "Quick so far.").post("b", "One.")
     with serving(blog) as server:
         server.shows("b", "One.")
@@ -95,3 +96,4 @@ def test_a_cell_that_saves_under_docs_starts_no_loop(blog):
     log = server.log.read_text()
     assert log.count("Running docs/blog/posts/a.md") == 2
     assert "WARNING" not in log
+    assert log.count("Documentation built") < 10

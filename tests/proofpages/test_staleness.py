@@ -147,7 +147,8 @@ def test_no_variable_is_stored_and_no_digest_of_one_recorded(blog):
 
 def test_a_fresh_clone_is_built_from_its_records(blog, tmp_path):
     blog.write({"code/parts.py": "N = 1\n", "data/n.txt": "2"})
-    code = f"import parts, numpy, matplotlib.pyplot as plt\nplt.plot([parts.N]);\nopen('{DATA}/n.txt').read()"
+    code = "import parts, numpy, matplotlib.pyplot as plt\nplt.plot([parts.N])\n"
+    code += f"open('{DATA}/n.txt').read()"
     blog.post("a", cell(code)).accept()
     clone = blog.copy(tmp_path / "elsewhere")
     clone.env["PYTHONPROFILEIMPORTTIME"] = "1"

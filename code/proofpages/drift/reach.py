@@ -53,6 +53,8 @@ def reach(
     project: Project, source: Source, verdict: Verdict, place: Place, what: str
 ) -> tuple[list[str], list[Finding]]:
     """The tests that run `source`, and a finding if they leave lines out."""
+    if source.path.suffix != ".py":
+        return [], []
     lines, tree = read_module(project, source.path)
     ran, listed = verdict.lines.get(source.path.resolve(), {}), set(source.lines)
     tests: set[str] = set()

@@ -120,7 +120,7 @@ def snippet_path(project: Project, target: str) -> Path:
 
 def is_project_code(project: Project, target: str) -> bool:
     path = snippet_path(project, target)
-    return path.suffix == ".py" and (path.is_relative_to(project.code) or not path.is_file())
+    return path.is_relative_to(project.code) or (path.suffix == ".py" and not path.is_file())
 
 
 def read_snippet(project: Project, target: str, place: Place) -> Source:

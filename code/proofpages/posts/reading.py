@@ -11,9 +11,9 @@ from urllib.parse import quote, unquote
 
 from proofpages.disk import digest, read_text
 from proofpages.findings import Fault, Place
-from proofpages.posts.cells import Dialect, make_cell, snippet_targets
+from proofpages.posts.cells import SNIPPET, Dialect, make_cell, snippet_targets
 from proofpages.posts.frontmatter import FrontMatter, split_front_matter
-from proofpages.posts.listings import is_project_code
+from proofpages.posts.listings import is_project_code, read_snippet
 from proofpages.posts.model import Cell, Fence, Formula, Heading, Listing, Piece, Post
 from proofpages.posts.notebooks import Chunk, read_ipynb, read_percent
 from proofpages.posts.options import Options, with_tags, with_values
@@ -71,6 +71,7 @@ def read_post(project: Project, path: Path) -> Post:
     if in_blog:
         _take_title(post)
         front.tidy_date()
+        _check_snippets(post, project)
     _check_cells(post)
     return post
 
@@ -151,6 +152,15 @@ def _take_title(post: Post) -> None:
             del post.pieces[at]
     fallback = re.sub("[-_]", " ", post.path.stem)
     post.front.set("title", title or fallback[:1].upper() + fallback[1:])
+
+
+def _check_snippets(post: Post, project: Project) -> None:
+    """PyMdown would leave a missing snippet out without a word."""
+    for source, place in post.chunks if project.expands_snippets and "8<" in post.text else ():
+        for match in SNIPPET.finditer(source):
+            for target in snippet_targets(match[0]):
+                if "://" not in target:
+                    read_snippet(project, target, place.down(source.count("\n", 0, match.start())))
 
 
 def _check_cells(post: Post) -> None:

@@ -54,7 +54,7 @@ def listing_html(project: Project, source: Source, tests: list[str] | None) -> s
     head = (
         f"{file_link(project, name, name, f'#L{first}-L{last}')} <span>lines {first}–{last}</span>"
     )
-    foot = ""
+    language, foot = source.path.suffix[1:].replace("py", "python"), ""
     if tests:
         named = (test.partition("::") for test in tests)
         links = [f"<code>{file_link(project, file, test)}</code>" for file, _, test in named]
@@ -64,5 +64,5 @@ def listing_html(project: Project, source: Source, tests: list[str] | None) -> s
         foot = f'<div class="pp-listing-tests">{foot}</div>'
     return (
         f'<div class="pp-listing" data-pp-needs="cells"><div class="pp-listing-file">{head}</div>'
-        f"{highlighted(source.text, 'python')}{foot}</div>"
+        f"{highlighted(source.text, language)}{foot}</div>"
     )

@@ -33,6 +33,7 @@ class Files:
     def __init__(self, project: Project) -> None:
         self.project, self.store = project, project.cache / "files.json"
         self.lock = threading.RLock()
+        self.logs = [stat for stat in map(os.fstat, (1, 2)) if S_ISREG(stat.st_mode)]
         self.known: dict[str, Any] = {}
         self.written: dict[str, str] = {}
         with suppress(OSError, ValueError, TypeError):
@@ -85,7 +86,16 @@ class Files:
                 and name not in _SKIPPED
                 and os.path.join(folder, name) not in left
             )
-            yield from (os.path.join(folder, name) for name in sorted(names))
+            paths = (os.path.join(folder, name) for name in sorted(names))
+            yield from (path for path in paths if not self._is_log(path))
+
+    def _is_log(self, path: str) -> bool:
+        """A build's own log changes with each build, which must not ask for another."""
+        if path.endswith((".log", "nohup.out")):
+            return True
+        with suppress(OSError):
+            return any(os.path.samestat(os.stat(path), log) for log in self.logs)
+        return False
 
     def data(self) -> dict[str, str]:
         """The files that native code might read unseen, apart from those that posts wrote."""

@@ -6,6 +6,12 @@ from contextlib import AbstractContextManager
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, ModuleType
 
+# Slow to import and safe to fork after importing. The slowest come first, to be shared most.
+HEAVY = (
+    *("tensorflow", "keras", "torch", "jax", "sklearn", "numpy", "matplotlib"),
+    *("matplotlib.pyplot", "pandas", "scipy", "scipy.stats", "seaborn", "sympy", "plotly.express"),
+)
+
 Around = Callable[[str], AbstractContextManager[object]]
 
 

@@ -31,6 +31,11 @@ AMBIENT = re.compile(
 # Native code reads these where no hook can see it.
 _SETTINGS = {"tensorflow": "TF|XLA|CUDA", "torch": "PYTORCH|CUDA|CUBLAS", "jax": "XLA|CUDA"}
 
+# Among them Terraform's and Azure's, which share TensorFlow's prefix.
+_NO_SETTINGS = re.compile(
+    r"CUDA_(HOME|PATH|VERSION)|TF_(CPP_MIN_LOG_LEVEL|BUILD|(CLI|VAR|TOKEN|LOG).*)|PROOFPAGES_.*"
+)
+
 _CHANGES = {
     "python": "Python's version changed",
     "package": "the version of {} changed",
@@ -165,9 +170,11 @@ class Inputs:
         prefixes = [re.escape(name.upper()) for name in imports]
         prefixes += [f"{name.upper()}|{_SETTINGS[name]}|KERAS" for name in frameworks]
         pattern = re.compile(rf"TZ|PYTHON(HASHSEED|OPTIMIZE|WARNINGS)|({'|'.join(prefixes)})_.*")
-        quiet = re.compile(r"CUDA_(HOME|PATH|VERSION)|TF_CPP_MIN_LOG_LEVEL|PROOFPAGES_.*")
+
         return [
-            name for name in os.environ if pattern.fullmatch(name) and not quiet.fullmatch(name)
+            name
+            for name in os.environ
+            if pattern.fullmatch(name) and not _NO_SETTINGS.fullmatch(name)
         ]
 
     def _secret(self, names: list[str]) -> str:

@@ -5,13 +5,14 @@ import os
 import random
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 from ipykernel import iostream, kernelapp
 
-from proofpages.run.imports import ImportHook
+from proofpages.run.imports import HEAVY, ImportHook
 from proofpages.run.probe import PROBE, owner
 
 _SEEDERS = {
@@ -27,6 +28,11 @@ _SETTINGS = [
     "--InlineBackend.figure_formats=retina",
 ]
 
+# A kernel imports these as it starts. Here it is done once for all that are forked.
+for _name in ("ipykernel.debugger", "IPython.core.debugger", "IPython.core.completerlib"):
+    with suppress(ImportError):
+        import_module(_name)
+
 PROBE.install()
 
 
@@ -34,9 +40,10 @@ PROBE.install()
 def _seeded(name: str) -> Iterator[None]:
     state = random.getstate()
     yield
-    if name in _SEEDERS:
+    if name in HEAVY:
         # A forked kernel imported this long before, so importing must not use up random numbers.
         random.setstate(state)
+    if name in _SEEDERS:
         _SEEDERS[name](sys.modules[name])
 
 
@@ -70,10 +77,16 @@ def main(connection_file: str, root: str) -> None:
     # The post's folder, where Jupyter has it. IPython leaves it out under Python's -P.
     packages = (at for at, folder in enumerate(sys.path) if folder.endswith("-packages"))
     sys.path.insert(next(packages, 0), "")
-    random.seed(0)
-    for name in _SEEDERS.keys() & sys.modules.keys():
-        _SEEDERS[name](sys.modules[name])
-    ImportHook(lambda path: owner(path) == "user", _seeded, also=list(_SEEDERS)).install()
+
+    # Not sooner: IPython draws a random tip whenever it is asked whether it is ready.
+    def seed(_: object) -> None:
+        app.shell.events.unregister("pre_run_cell", seed)
+        random.seed(0)
+        for name in _SEEDERS.keys() & sys.modules.keys():
+            _SEEDERS[name](sys.modules[name])
+
+    app.shell.events.register("pre_run_cell", seed)
+    ImportHook(lambda path: owner(path) == "user", _seeded, also=[*HEAVY, *_SEEDERS]).install()
     PROBE.root = os.path.join(root, "")
     app.start()
 

@@ -8,16 +8,12 @@ from pathlib import Path
 
 from proofpages.posts.model import Post
 from proofpages.project import Project
+from proofpages.run.imports import HEAVY
 from proofpages.syntax import statements
 
 # (module, None) imports; (variable, value) sets.
 Step = tuple[str, str | None]
 
-# Slow to import and safe to fork after importing. The slowest come first, to be shared most.
-_HEAVY = (
-    *("tensorflow", "keras", "torch", "jax", "sklearn", "numpy", "matplotlib"),
-    *("matplotlib.pyplot", "pandas", "scipy", "scipy.stats", "seaborn", "sympy", "plotly.express"),
-)
 # Code like this could tell that a package was imported before it asked.
 _TELLS = re.compile(r"sys\.modules|%(set_)?env\b|load_dotenv|putenv|environ\.(update|pop|clear)")
 _SETS = re.compile(r"environ\[[^\]\n]*\]\s*=(?!=)|environ\.setdefault\(")
@@ -45,7 +41,7 @@ def preview(project: Project, post: Post) -> Preview:
         if value is None:
             waiting.add(name)
         else:  # Imports may change places, but not across a setting.
-            ordered += [(m, None) for m in _HEAVY if m in waiting and (m, None) not in ordered]
+            ordered += [(m, None) for m in HEAVY if m in waiting and (m, None) not in ordered]
             ordered.append((name, value))
     seen.steps = ordered[:-1] if waiting else []
     return seen
@@ -80,7 +76,7 @@ class _Reader:
                     self.seen.modules[path] = source = path.read_bytes()
                     package = words[: count if path.stem == "__init__" else count - 1]
                     self.read(source.decode("utf-8-sig", "replace"), ".".join(package), certain)
-            elif certain and not own and (module := ".".join(words[:count])) in _HEAVY:
+            elif certain and not own and (module := ".".join(words[:count])) in HEAVY:
                 self.seen.steps.append((module, None))
 
     def _find(self, words: list[str]) -> Path | None:

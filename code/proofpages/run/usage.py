@@ -50,7 +50,8 @@ def note_inputs(
         files.written |= {path: now[path] for path in changed}
         # Files that appeared meanwhile may be another running post's, so they wait their turn.
         after.data = {p: v for p, v in before.items() if p not in written and p not in changed}
-    written |= changed - before.keys()
+        results = {path for path in files.written if _touched(path, started)}
+    written |= results - before.keys()
     if "data:" in keys:
         keys |= {f"file:{path}" for path in _named_files(seen, post) - written}
     published = (p for p in written if Path(p).is_relative_to(project.docs) and os.path.exists(p))

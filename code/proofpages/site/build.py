@@ -1,6 +1,7 @@
 """One build of the site, from its files to each page's HTML."""
 
 import glob
+import os
 import time
 from concurrent.futures import Future, wait
 from pathlib import Path
@@ -17,6 +18,7 @@ from proofpages.render.maths import Typesetter
 from proofpages.render.mentions import Library
 from proofpages.render.renderer import Renderer
 from proofpages.run import cache
+from proofpages.run.inputs import Inputs
 from proofpages.run.model import Run
 from proofpages.run.progress import log
 from proofpages.run.runner import Runner
@@ -27,7 +29,7 @@ from proofpages.site.config import blog_plugins
 from proofpages.site.converting import Converter
 from proofpages.site.excerpts import CutExcerpt, opening
 from proofpages.site.links import Links, anchors
-from proofpages.site.placing import hide_drafts, place, twin_path
+from proofpages.site.placing import add_blog_index, hide_drafts, place, twin_path
 from proofpages.site.shortcuts import reading_minutes
 from proofpages.site.sources import open_memo, read_sources
 
@@ -45,6 +47,8 @@ class Build:
         self.memo = open_memo(self.project)
 
     def read(self, files: Files) -> None:
+        for plugin in blog_plugins(self.config):
+            add_blog_index(files, self.config, plugin.config.blog_dir)
         self.sources = sources = read_sources(files, self.config, self.project, self.memo)
         for uri, post in sources.posts.items():
             if post.meta.get("authors") and (
@@ -168,9 +172,14 @@ class Build:
     def used_files(self) -> set[str]:
         """The files outside the project that finished runs read."""
         done = (run.result() for run in self.runs.values() if run.done() and not run.exception())
-        keys = (key.partition(":") for run in done for key in run.inputs)
-        paths = (self.project.root / subject for kind, _, subject in keys if kind != "env")
-        return {str(p) for p in paths if not p.is_relative_to(self.project.root)}
+        subjects = (key.partition(":")[2] for run in done for key in run.inputs)
+        paths = {subject for subject in subjects if os.path.isabs(subject)}
+        inputs = Inputs(self.project, self.runner.files)
+        for post in self.posts:
+            for pattern in post.meta.get("depends", []):
+                found = inputs.matches(pattern, post)
+                paths.update(found, map(os.path.dirname, found))
+        return {path for path in paths if not Path(path).is_relative_to(self.project.root)}
 
     def finish(self) -> None:
         self.typesetter.save()

@@ -114,6 +114,7 @@ def project_of(config: MkDocsConfig) -> Project:
         posts=tuple(folder(docs / b.post_dir.format(blog=b.blog_dir)) for b in blogs),
         notebooks=(docs / settings.notebooks,) if settings.notebooks else (),
         snippet_bases=(*map(folder, listed(bases)), root),
+        expands_snippets="pymdownx.snippets" in config.markdown_extensions,
         bibliography=tuple(map(folder, listed(settings.bibliography))),
         repo_url=config.repo_url,
         source_url=_source_url(config, os.path.relpath(docs, root)),

@@ -45,6 +45,15 @@ def place(files: Files, sources: Sources, config: MkDocsConfig, project: Project
     return twins
 
 
+def add_blog_index(files: Files, config: MkDocsConfig, blog_dir: str) -> None:
+    """Material would write this page itself, and crash if another build got there first."""
+    uri = posixpath.normpath(f"{blog_dir}/index.md")
+    if not files.get_file_from_path(uri):
+        if not (path := Path(config.docs_dir, uri)).exists():
+            write_atomically(path, b"# Blog\n\n")
+        files.append(File(uri, config.docs_dir, config.site_dir, config.use_directory_urls))
+
+
 def front_matter(post: Post) -> str:
     dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
     return f"---\n{yaml.dump(post.meta, Dumper=dumper, allow_unicode=True)}---\n"

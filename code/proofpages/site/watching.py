@@ -42,7 +42,7 @@ class Watcher:
 
     def _look(self) -> dict[str, object]:
         project = self.files.project
-        own = (p for p in self.files.walk(project.root, (project.docs,)) if not p.endswith(".log"))
+        own = self.files.walk(project.root, (project.docs,))
         records = map(str, project.records.rglob("*.json"))
         stamps = map(str, project.cache.glob("checked/*.json"))
         return {path: _state(path) for path in (*own, *records, *stamps, *self.further)}
