@@ -74,6 +74,42 @@ def test_pictures_are_files_and_old_ones_go(blog):
     assert list(blog.files("tests/records")) == ["tests/records/blog/posts/a/notes.txt"]
 
 
+def test_a_file_that_a_cell_saves_and_the_prose_shows_is_compared(lab):
+    code = "import parts, matplotlib.pyplot as plt\nplt.plot([0, 1, parts.double(1)])"
+    lab.post("a", cell(f"{code}\nplt.savefig('curve.png'); plt.close()") + "![x](curve.png)")
+    lab.accept()
+    lab.check()
+    text = lab.edit("code/parts.py", "* 2", "* 0").check(expect=1).text
+    assert "a.md:7: the saved file docs/blog/posts/curve.png drifted" in text
+
+
+def test_a_number_that_readers_see_in_html_is_strict(blog):
+    html = "from IPython.display import HTML\nHTML('<p style=\"top:{}px\">p = {}</p>')"
+    blog.post("a", cell(html.format(0.5, 0.05))).accept()
+    blog.post("a", cell(html.format(0.6, 0.05))).check()
+    assert "0.04" in blog.post("a", cell(html.format(0.5, 0.04))).check(expect=1).text
+
+
+@pytest.mark.parametrize("how", ["%run", "!python"])
+def test_a_frozen_post_depends_on_its_scripts_and_data(blog, how):
+    blog.write({"code/train.py": "print(90)\n", "data/x.csv": "1"})
+    blog.post(
+        "a", cell(f"{how} ../../../code/train.py"), freeze=True, depends=["data/*.csv"]
+    ).accept()
+    assert "data/*.csv changed" in blog.write({"data/x.csv": "2"}).check(expect=1).text
+    blog.write({"data/x.csv": None, "code/train.py": "print(90)  # best\n"}).check()
+    assert "train.py changed" in blog.write({"code/train.py": "print(10)\n"}).check(expect=1).text
+
+
+def test_what_depends_on_memory_addresses_is_caught_at_once(blog):
+    assert "not repeatable" in blog.post("a", cell("import math; id(math)")).accept(expect=1).text
+
+
+def test_no_digest_of_a_secret_file_is_recorded(blog):
+    blog.write({".env": "KEY=1"}).post("a", cell("len(open('../../../.env').read())")).accept()
+    assert not [key for key in json.loads(blog.read(RECORD))["inputs"] if ".env" in key]
+
+
 def test_a_record_of_a_later_format_is_not_overwritten(lab):
     lab.accept()
     before = lab.edit(RECORD, '"format": 1', '"format": 2').read(RECORD)

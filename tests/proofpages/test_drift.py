@@ -197,6 +197,10 @@ DRIFTS = {
         LOOSE,
     ),
     "a copy of untested code": (add('```python\nreturn "instance"\n```'), "no passing test"),
+    "a copy that no test loads": (
+        both(write("code/rate.py", "RATE = 1 / 0\n"), add("```python\nRATE = 1 / 0\n```")),
+        "which no test loads",
+    ),
     "a notebook's cell": (edit(BOOK, "3 + 4", "3 + 5"), "book.ipynb:cell 2:1: output drifted"),
     "a frozen cell": (edit(FROZEN, "train()", "train() + 1"), "frozen.md:8: this cell changed"),
     "a link": (edit(POST, "book.ipynb", "gone.md"), "main.md:8: the link `gone.md#results`"),

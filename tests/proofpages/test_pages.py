@@ -341,7 +341,7 @@ def test_stand_alone_notebooks(blog, plugin, first):
     cells = [("markdown", "# Play\n\n!!! note\n    $x$\n\n## Sub Part"), ("code", "print(6 * 7)")]
     blog.write(
         {
-            "mkdocs.yml": config.replace("plugins:\n", lines),
+            "mkdocs.yml": config.replace("plugins:\n", f"nav: [notebooks/play.ipynb]\n{lines}"),
             "docs/notebooks/play.ipynb": notebook(*cells),
             "docs/notebooks/script.py": percent(*cells),
             f"{POSTS}/book.ipynb": notebook(("raw", FRONT), cells[1]),

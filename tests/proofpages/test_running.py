@@ -183,6 +183,12 @@ def test_a_kernel_may_come_from_any_provisioner(blog):
     assert blog.printed("a") == ["far away"]
 
 
+@pytest.mark.parametrize("name", ["random", "signal"])
+def test_a_module_that_hides_one_of_pythons_is_named(blog, name):
+    text = blog.write({f"code/{name}.py": ""}).post("a", cell("1")).build(expect=1).text
+    assert f"Rename code/{name}.py" in text
+
+
 def test_a_missing_kernel_is_named(blog):
     text = blog.post("a", cell("1", "julia")).build(expect=1).text
     assert "a.md:7: no Jupyter kernel for julia is installed" in text
@@ -236,9 +242,8 @@ def test_an_inline_value_that_raises_is_named(blog):
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_a_killed_build_leaves_nothing_behind(blog, how, fork):
     # This loop never lets go of the interpreter, so the kernel cannot end itself.
-    code = (
-        "import subprocess; subprocess.Popen(['sleep', '300']); open('on', 'w'); sum(range(10**13))"
-    )
+    code = "import subprocess; subprocess.Popen(['sleep', '300'], start_new_session=True)"
+    code += "; open('on', 'w'); sum(range(10**13))"
     blog.post("a", cell(code))
     blog.env["PROOFPAGES_FORK"] = fork
     with blog.start(

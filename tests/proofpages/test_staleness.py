@@ -3,6 +3,8 @@
 import json
 import random
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -130,6 +132,48 @@ def test_a_change_runs_the_posts_that_used_it(built, name):
     assert reason in "\n".join(line for line in result.text.splitlines() if "runs because" in line)
     if shown:
         assert built.printed(posts[0]) == [shown]
+
+
+def database(blog, number):
+    with closing(sqlite3.connect(blog.root / "n.db")) as connection:
+        connection.execute(f"pragma user_version = {number}")
+
+
+ROUNDABOUT = {
+    "spawned workers": (
+        "import multiprocessing, pathlib\n"
+        "with multiprocessing.get_context('spawn').Pool(1) as pool:\n"
+        "    print(pool.apply(pathlib.Path('../../..', 'n.' + 'txt').read_text))",
+        write("n.txt", "2"),
+    ),
+    "a database's URI": (
+        "import sqlite3\nconnection = sqlite3.connect('file:../../../n.db?mode=ro', uri=True)\n"
+        "connection.execute('pragma user_version').fetchone()[0]",
+        lambda blog: database(blog, 2),
+    ),
+    "a submodule that comes later": (
+        "try:\n    from parts.later import N\nexcept ImportError:\n    N = 1\nN",
+        write("code/parts/later.py", "N = 2"),
+    ),
+    "a literal glob": ("import glob; 1 + len(glob.glob('flag'))", write(f"{POSTS}/flag", "")),
+}
+
+
+@pytest.mark.parametrize("name", ROUNDABOUT)
+def test_a_roundabout_read_is_an_input_too(blog, name):
+    code, change = ROUNDABOUT[name]
+    database(blog.write({"n.txt": "1", "code/parts/__init__.py": ""}), 1)
+    blog.post("a", cell(code)).build()
+    assert (blog.printed("a"), blog.build().ran) == (["1"], [])
+    change(blog)
+    blog.build()
+    assert blog.printed("a") == ["2"]
+
+
+def test_a_written_file_that_was_replaced_is_written_again(blog):
+    blog.post("a", cell("print('new', file=open('out.txt', 'w'), flush=True)")).build()
+    blog.write({f"{POSTS}/out.txt": "old"}).build()
+    assert blog.read("site/blog/out.txt") == "new\n"
 
 
 def test_no_variable_is_stored_and_no_digest_of_one_recorded(blog):

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 
-from proofpages.drift.compare import Change, changes, output_change, sheet_for
+from proofpages.drift.compare import Change, changes, output_change, saved_changes, sheet_for
+from proofpages.drift.saved import saved_files
 from proofpages.drift.scope import Scope, listed_sources
 from proofpages.drift.tests import Tests
 from proofpages.findings import Fault, Finding
@@ -19,6 +20,7 @@ from proofpages.syntax import meaning
 
 _UNREPEATABLE = (
     "Seed its randomness (as in np.random.default_rng(0)), or leave out what varies.\n"
+    'A timing is ignored on a line that says "took" or "elapsed".\n'
     "Or allow for it with `#| tolerance: 0.01`, or publish it uncompared with `#| compare: false`."
 )
 
@@ -54,6 +56,8 @@ def accept(scope: Scope, say: Callable[[str], None], *, refresh: bool) -> list[F
         twice = [
             u.post for u in updates if u.changes != [] and (u.post in due or not u.post.frozen)
         ]
+    # Under other warm processes, so that what depends on memory addresses differs now, not later.
+    with closing(Runner(project)) as runner:
         again = runner.start(twice, afresh=True, thaw=True)
         for update in updates:
             second = again.get(update.post.name)
@@ -76,7 +80,7 @@ def _update(project: Project, post: Post, run: Run, refresh: bool) -> list[_Upda
     if run.failure:
         raise Fault(locate(run.failure, post))
     listed = {target: source.text for target, source in listed_sources(project, post).items()}
-    new = Record(records.for_record(post, run), listed)
+    new = Record(records.for_record(post, run), listed, saved_files(project, post, run))
     try:
         old = records.load(project, post)
     except NewerRecord:
@@ -94,7 +98,7 @@ def _update(project: Project, post: Post, run: Run, refresh: bool) -> list[_Upda
 
 def _origin(run: Run, post: Post) -> object:
     """The project's own share in a run. Other versions or machines alone rewrite no record."""
-    kinds = ("module:", "file:") if post.frozen else ()
+    kinds = ("module:", "file:", "depends:") if post.frozen else ()
     inputs = {key: value for key, value in run.inputs.items() if key.startswith(kinds)}
     return [(meaning(cell.code), cell.inline, cell.withheld) for cell in run.cells], inputs
 
@@ -110,6 +114,11 @@ def _unrepeatable(project: Project, update: _Update, second: Run) -> list[Findin
             what = f"the inline value `{cell.code}`" if cell.inline else "this cell"
             problem = f"{what} is not repeatable: two runs gave different output"
             findings.append(Finding(cell.place, problem, _UNREPEATABLE, detail))
+    for change in saved_changes(
+        project, post, update.record.saved, saved_files(project, post, second)
+    ):
+        problem = change.problem.replace("drifted from its record", "is not repeatable")
+        findings.append(Finding(change.place, problem, _UNREPEATABLE, change.detail))
     return findings
 
 

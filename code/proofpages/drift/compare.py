@@ -1,9 +1,10 @@
 """A post's fresh results against its record."""
 
 import base64
+import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import zip_longest
 from pathlib import Path
@@ -11,6 +12,7 @@ from pathlib import Path
 from proofpages.disk import write_atomically
 from proofpages.drift.markup import flatten, split_markup
 from proofpages.drift.pictures import same_picture, side_by_side
+from proofpages.drift.saved import writer_of
 from proofpages.drift.text import diff, same_text, steady
 from proofpages.findings import Place
 from proofpages.posts.model import Cell, Listing, Post
@@ -51,8 +53,12 @@ def _difference(old: Output, new: Output, tolerance: float) -> str:
         if not all(same_picture(*pair) for pair in pairs):
             return "a picture in it is different"
     before, after = steady(before), steady(after)
-    if same_text(before, after, tolerance, drawn=is_markup and "<table" not in after):
-        return ""
+    if same_text(before, after, tolerance, drawn=is_markup):
+        # Coordinates may round either way, but not the numbers that a reader sees.
+        read = (re.sub(r"<[^<>]*>", " ", text) if is_markup else "" for text in (before, after))
+        if same_text(next(read), next(read), tolerance):
+            return ""
+        tolerance = 0
     return diff(steady(old.plain), steady(new.plain), tolerance) or diff(before, after, tolerance)
 
 
@@ -81,6 +87,17 @@ def sheet_for(project: Project, post: Post, number: int) -> Path:
     return project.cache / "drift" / f"{post.uri.replace('/', '-')}-cell{number + 1}"
 
 
+def saved_changes(
+    project: Project, post: Post, old: dict[str, Output], new: dict[str, Output]
+) -> Iterator[Change]:
+    for number, (name, output) in enumerate(new.items(), len(post.cells)):
+        cell = writer_of(name, post)
+        visible = replace(cell, options=replace(cell.options, include=True, output=True))
+        results = CellRun("", [old[name]] if name in old else []), CellRun("", [output])
+        if detail := output_change(visible, *results, sheet_for(project, post, number), project):
+            yield Change(cell.place, f"the saved file {name} drifted from its record", detail)
+
+
 def changes(project: Project, post: Post, old: Record, new: Record) -> Iterator[Change]:
     places = {listing.target: listing.place for listing in post.all(Listing)}
     for target in dict.fromkeys([*new.listings, *old.listings]):
@@ -92,6 +109,7 @@ def changes(project: Project, post: Post, old: Record, new: Record) -> Iterator[
         elif meaning(before) != meaning(after):
             problem = f"the listed code {target} drifted from its record"
             yield Change(places[target], problem, diff(before, after))
+    yield from saved_changes(project, post, old.saved, new.saved)
     for was, now in _paired(old.run.cells, new.run.cells):
         if now is None:
             assert was is not None

@@ -90,8 +90,8 @@ class Originals:
             index[outline(statement.node)].append(statement)
         return index
 
-    def sources(self, fence: Fence) -> list[Source]:
-        """Where the fence's code stands in the project. Raises if it stands nowhere."""
+    def sources(self, fence: Fence) -> list[list[Source]]:
+        """For each stretch of the fence, where it stands in the project. Raises if nowhere."""
         code = SNIPPET.sub(lambda match: self._included(match, fence), fence.code)
         body = statements(code)
         if body is None:
@@ -103,9 +103,8 @@ class Originals:
             while end < len(body) and not any(map(_stands_alone, body[at : end + 1])):
                 end += 1
             matches = (s for s in self._by_syntax.get(keys[at], ()) if _continues(s, keys[at:end]))
-            if match := next(matches, None):
-                sources.append(self._source(match, end - at))
-            else:
+            sources.append([self._source(match, end - at) for match in matches])
+            if not sources[-1]:
                 raise self._diverged(fence, code, body[at])
             at = end
         return sources

@@ -9,10 +9,11 @@ from contextlib import closing
 from proofpages.drift.compare import changes
 from proofpages.drift.copies import Originals, python_fences
 from proofpages.drift.reach import reach
+from proofpages.drift.saved import saved_files
 from proofpages.drift.scope import Scope, orphan_finding
 from proofpages.drift.tests import Tests, Verdict
-from proofpages.findings import Fault, Finding
-from proofpages.posts.listings import resolve
+from proofpages.findings import Fault, Finding, Place
+from proofpages.posts.listings import Source, resolve
 from proofpages.posts.model import Listing, Post
 from proofpages.run import records
 from proofpages.run.frozen import frozen_run
@@ -83,13 +84,25 @@ class _Gate:
     def _copies(self, post: Post) -> Iterator[Finding]:
         for fence in python_fences(self.project, post):
             try:
-                for source in self.originals.sources(fence):
-                    what = f"the code copied from {self.project.name(source.path)}"
-                    tests, findings = reach(self.project, source, self.verdict, fence.place, what)
+                for sources in self.originals.sources(fence):
+                    # The same lines may stand in several places. One that is tested is enough.
+                    tried = (self._copied(source, fence.place) for source in sources)
+                    tests, findings = min(tried, key=lambda outcome: len(outcome[1]))
                     self.tests[post].setdefault(str(fence.place), []).extend(tests)
                     yield from findings
             except Fault as fault:
                 yield from fault.findings
+
+    def _copied(self, source: Source, place: Place) -> tuple[list[str], list[Finding]]:
+        name = self.project.name(source.path)
+        tests, findings = reach(
+            self.project, source, self.verdict, place, f"the code copied from {name}"
+        )
+        if not findings and not self.verdict.lines.get(source.path.resolve()):
+            findings = [
+                Finding(place, f"this is copied from {name}, which no test loads", "Add one.")
+            ]
+        return tests, findings
 
     def _results(
         self, post: Post, running: "Future[Run]", listed: dict[str, str]
@@ -111,10 +124,10 @@ class _Gate:
         unlisted = {x.target for x in post.all(Listing)} - listed.keys()
         listed = listed | {t: text for t, text in record.listings.items() if t in unlisted}
         remedy = f"If the change is right, reread the post and run: {accept}"
-        old = Record(Run(), record.listings) if run.failure else record
-        for change in changes(
-            self.project, post, old, Record(Run() if run.failure else run, listed)
-        ):
+        old, new = record, Record(run, listed, saved_files(self.project, post, run))
+        if run.failure:
+            old, new = Record(Run(), record.listings), Record(Run(), listed)
+        for change in changes(self.project, post, old, new):
             yield Finding(change.place, change.problem, remedy, change.detail)
 
 

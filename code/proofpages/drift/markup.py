@@ -4,9 +4,9 @@ import json
 import re
 from typing import Any
 
-_GENERATED = re.compile(r"\b(?:[mp][0-9a-f]{10}|image[0-9a-f]{10}|T_[0-9a-f]{5}|[0-9a-f]{32})")
+_GENERATED = re.compile(r"\b(?:[mp][0-9a-f]{10}|image[0-9a-f]{10}|T_[0-9a-f]{5})|[0-9a-f]{32}\b")
 _ID = re.compile(r"""\b(?:id|for)=["']([^"']+)["']""")
-_PICTURE = re.compile(r"data:image/(?:png|jpeg|webp|gif);base64,\s*([A-Za-z0-9+/=\s]+)")
+_PICTURE = re.compile(r"data:image/(?:png|jpeg|webp|gif);base64,\s*([A-Za-z0-9+/=\s\\]+)")
 _DERIVED = re.compile(r'<img data-pp-derived src="[^"]*"')
 
 

@@ -2,7 +2,7 @@
 
 import io
 
-from PIL import Image, ImageChops, ImageFilter
+from PIL import Image, ImageChops, ImageFilter, ImageSequence
 
 # Of 255. Resampling and lossy coding stay below this; one step of a usual colour map is 1 to 3.
 _SHADE = 12
@@ -10,7 +10,11 @@ _LIGHTEST, _DARKEST = ImageFilter.MaxFilter(3), ImageFilter.MinFilter(3)
 
 
 def _open(data: bytes) -> Image.Image:
-    picture = Image.open(io.BytesIO(data)).convert("RGBA")
+    """The frames of an animation come one below the other."""
+    file = Image.open(io.BytesIO(data))
+    picture = Image.new("RGBA", (file.width, file.height * getattr(file, "n_frames", 1)))
+    for number, frame in enumerate(ImageSequence.Iterator(file)):
+        picture.paste(frame.convert("RGBA"), (0, number * file.height))
     return Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert("RGB")
 
 

@@ -4,17 +4,15 @@ import json
 import subprocess
 import sys
 import tempfile
-from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
-
-import psutil
 
 from proofpages.findings import Finding, Place
 from proofpages.project import Project
 from proofpages.run.cleaning import Scrubber, drop_noise
 from proofpages.run.pool import project_environment
+from proofpages.run.warm import kill_children
 
 _NO_TESTS = 5
 _DETAIL_LINES = 25
@@ -71,9 +69,7 @@ class Tests:
 
     def __exit__(self, *_: object) -> None:
         if self.process and self.process.poll() is None:
-            with suppress(psutil.Error):
-                for child in psutil.Process(self.process.pid).children(recursive=True):
-                    child.kill()
+            kill_children(self.process.pid)
             self.process.kill()
             self.process.wait()
         self.folder.cleanup()

@@ -8,23 +8,34 @@ from itertools import islice
 from proofpages.run.cleaning import ESCAPE
 
 _UNIT = r"(?:[nuµμm]?s|secs?|seconds?|min|minutes?)"
-_TIME = rf"(?<![\w.])(?:\d+ ?(?:h|min) )*\d+(?:\.\d+)?(?:e-\d+)? ?{_UNIT}\b"
+_NUMBER = r"(?<![\w.])\d+(?:\.\d+)?(?:e-\d+)?"
+_TIME = re.compile(
+    rf"(?:\d+ ?(?:h|min) )*{_NUMBER} ?{_UNIT}\b|\d+:\d\d:\d\d(?:\.\d+)?"
+    rf"|(?i:(?<=elapsed: )|(?<=time: )|(?<=took )){_NUMBER}$"
+)
+# A line says that it is a timing. "Doubling time" and "pulse duration" are results.
 _TIMING = re.compile(
-    r"(?i)\b(took|elapsed|wall time|cpu times?|run ?time|duration|eta|per loop|time(?= ?[:=])"
-    r"|time taken|\w+ing time|(?:done|finished|completed|trained|ran|loaded|built) in)\b"
+    r"""(?ix) \b(?:took|elapsed|eta|per\ loop|time\ (?:taken|for|per)|function\ calls)\b
+    | \b(?:done|finished|completed|trained|ran|loaded|built)\ in\b | ^---\ [\d.e-]+\ seconds
+    | (?:^|[,;|:(-]\ *|\b(?:wall|cpu|run|train|test|fit|exec|infer|comput|process|load|total|epoch
+        |step|eval|predict)\w*[\ _]?)(?:times?|duration)\b"""
 )
 _VOLATILE = [
     (re.compile(pattern), name)
     for pattern, name in (
         (r"\bat 0x[0-9a-fA-F]{4,}|\b0x[0-9a-f]{12}\b", "<address>"),
         (r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", "<id>"),
-        (r"(/tmp/|\bT/)(?:tmp|pytest-|proofpages-)[\w-]+", r"\1<temporary>"),
-        (r"((?:site-packages|\bpython)/[\w./-]+\.py)(?::|\", line )\d+", r"\1"),
+        (r"(/tmp/|\bT/)(?:(?:tmp|pytest-|proofpages-)[\w-]+|\w+_[a-z0-9_]{8}\b)", r"\1<temporary>"),
+        # Warnings and tracebacks name lines, which a comment can move.
+        (r"(\.py|<cell>)(?::|\", line )\d+(?=: \w*Warning|,? in |\n)", r"\1"),
+        (r"(?m)^(  Cell) \d+, line \d+", r"\1"),
+        (r"(?m)^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3}\b", "<logged>"),
+        (r"The slowest run took .*\n", ""),
         (r"\(mean ± std\. dev\. of \d+ runs?, [\d,]+ loops? each\)", ""),
         # tqdm, and Keras with or without its bar.
         (r"\d+%\|[^|\n]*\|", "<bar>"),
-        (r"\[[\d:]+(?:<[\d:?]+)?, *[\d.?]+ ?[kMG]?(?:\w+/s|s/\w+)", "[<timing>"),
-        (r"[━█]{10,}|\[=+>?\.*\]", "<bar>"),
+        (r"\[[\d:]+(?:<[\d:?]+)?,\s*[\d.?]+\s?[kMG]?(?:\w+/s|s/\w+)", "[<timing>"),
+        (r"[━╸╺]{10,} +(\d+%)(?: [\d:-]{7})?", r"<bar> \1"),
         (r"(?:(?:\d+s|[\d:]+)(?: - | ))?\d+ ?[mu]?s/(?:step|epoch|sample)", "<timing>"),
     )
 ]
@@ -41,7 +52,7 @@ def steady(text: str) -> str:
     lines = []
     for line in ESCAPE.sub("", text).split("\n"):
         if _TIMING.search(line):
-            line = re.sub(_TIME, "<timing>", line)
+            line = _TIME.sub("<timing>", line)
         lines.append(line.rstrip())
     text = "\n".join(lines).strip("\n")
     for pattern, name in _VOLATILE:
@@ -58,6 +69,8 @@ def _last_digit(number: str) -> tuple[float, int]:
 
 def _close(one: str, other: str, tolerance: float, drawn: bool) -> bool:
     a, b = float(one), float(other)
+    if one.endswith(".") and other.endswith("."):  # whole numbers, perhaps at a sentence's end
+        return a == b
     if math.isclose(a, b, rel_tol=tolerance):
         return True
     if not tolerance:
@@ -72,7 +85,10 @@ def _close(one: str, other: str, tolerance: float, drawn: bool) -> bool:
 
 
 def _is_rounding_error(*numbers: float) -> bool:
-    """Whether each is a small multiple of a power of two, as what is left of a subtraction is."""
+    """A mean that should be zero has either sign; a difference is a few times a power of two."""
+    sizes = [abs(number) for number in numbers if number]
+    if min(numbers) < 0 and all(1e-11 < size < 1e-6 or 1e-18 < size < 1e-14 for size in sizes):
+        return True
     mantissas = (math.frexp(abs(number))[0] * 64 for number in numbers)
     return all(abs(mantissa - round(mantissa)) < 1e-3 for mantissa in mantissas)
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import threading
 from collections import defaultdict
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ import coverage
 import pytest
 
 from proofpages.run.imports import ImportHook
+from proofpages.run.warm import kill_children
 
 
 class Witness:
@@ -80,7 +82,16 @@ class Witness:
             json.dump({"passed": len(passed), "failures": self.failures, "lines": lines}, file)
 
 
+def _end_with(gate: int) -> None:
+    # An event's wait, since a test may replace `time.sleep`.
+    while os.getppid() == gate:
+        threading.Event().wait(0.5)
+    kill_children(os.getpid())
+    os._exit(1)
+
+
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     # Before any conftest.py imports the project's code. Popped, for tests that start pytest.
     if settings := os.environ.pop("PROOFPAGES_WITNESS", None):
+        threading.Thread(target=_end_with, args=[os.getppid()], daemon=True).start()
         early_config.pluginmanager.register(Witness(*json.loads(settings)))

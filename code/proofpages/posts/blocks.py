@@ -7,7 +7,10 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
-ENVIRONMENTS = r"(?:equation|align|alignat|flalign|gather|multline|eqnarray|displaymath)\*?"
+ENVIRONMENTS = (
+    r"(?:equation|align(?:at|ed)?|flalign|gather|multline|eqnarray|displaymath"
+    r"|[pbBvV]?matrix|cases|array|split)\*?"
+)
 
 # Call-outs, tabs, footnotes and definitions hold whatever is indented under them.
 _CONTAINER = re.compile(r"(?:!!!|\?\?\?\+?) ?[\w\"]|===[!+]* +\"|\[\^[^\]]+\]:|: {3}")
@@ -54,6 +57,10 @@ def _delimited(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     else:
         return False
     if closing in line[opening.end() :] or line[opening.end() :].lstrip().startswith("{#"):
+        return False
+    if closing not in state.env:
+        state.env[closing] = state.src.rfind(closing)
+    if state.env[closing] < state.eMarks[start]:
         return False
     for last in range(start + 1, end):
         if kind == "inline" and (state.isEmpty(last) and state.isEmpty(last - 1)):

@@ -29,7 +29,8 @@ def make_cell(source: str, place: Place, top: Place, language: str, dialect: Dia
     assert dialect.options
     options, code, code_place = split_options(source, top, dialect.options)
     caption = " ".join((options.fig_cap or options.tbl_cap).split())
-    inner = scan(caption, top, dialect.options, maths=dialect.maths) if caption else []
+    above = re.split(r"(?:fig|tbl)[-._]cap", source)[0].count("\n") if caption else 0
+    inner = scan(caption, top.down(above), dialect.options, maths=dialect.maths) if caption else []
     return Cell(place, code, code_place, options, language, label=options.label, inner=inner)
 
 

@@ -12,8 +12,6 @@ from proofpages.findings import Fault, Place, nearest
 
 _BLOCK = re.compile(r"(\s*?)^---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.S | re.M)
 _LISTS = ("tags", "categories", "authors", "depends", "bibliography", "aliases")
-# A slip in one of these would silently change what runs, or publish a draft.
-_GUARDED = ("freeze", "depends", "execute", "draft")
 
 
 def load_yaml(text: str, place: Place, what: str) -> dict[str, Any]:
@@ -35,6 +33,10 @@ def load_yaml(text: str, place: Place, what: str) -> dict[str, Any]:
         raise Fault.at(place.down(at), problem, remedy) from None
     if values is not None and not isinstance(values, dict):
         raise Fault.at(place, f"cannot read the {what}", "Write one `name: value` a line.")
+    for key, value in (values or {}).items():
+        if isinstance(value, str) and "\\" in text and re.search(r"[\a\b\t\v\f\r\x1b]", value):
+            problem = f"in double quotes, the backslashes of `{key}` are read as control signs"
+            raise Fault.at(place.down(line_of(text, key)), problem, "Use single quotes.")
     return values or {}
 
 
@@ -61,9 +63,16 @@ class FrontMatter:
 
     def tidy(self) -> None:
         for key in ("title", "subtitle", "slug"):
-            if not isinstance(self.values.get(key) or "", str):
-                typed = self.text.split("\n")[line_of(self.text, key)]
-                self.set(key, typed.partition(":")[2].strip())
+            typed = self.text.split("\n")[line_of(self.text, key)].partition(":")[2].strip()
+            value = self.values.get(key)
+            # YAML reads 3.10 as a number, No as false, and "Issue #5" as "Issue".
+            cut_short = isinstance(value, str) and re.match(rf"{re.escape(value)} #\S", typed)
+            if cut_short or not isinstance(value, str | None):
+                self.set(key, typed)
+        if isinstance(authors := self.values.get("author"), list):  # Quarto's have affiliations.
+            self.set("author", [a.get("name") if isinstance(a, dict) else a for a in authors])
+        if not isinstance(self.values.get("readtime"), int | None):
+            raise Fault.at(self.at("readtime"), "`readtime` is not a number", "Give whole minutes.")
         for key in _LISTS:
             if key in self.values:
                 self.set(key, self._words(key))
@@ -80,10 +89,16 @@ class FrontMatter:
         if isinstance(value, str):
             return [word.strip() for word in value.split(",") if word.strip()]
         values = value if isinstance(value, list) else [value]
-        return [v if isinstance(v, dict) else str(v) for v in values]
+        if any(isinstance(each, dict | list) for each in values):
+            remedy = f"Write {key}: [one, two], and quote any that holds a colon."
+            raise Fault.at(self.at(key), f"`{key}` is not a list of words", remedy)
+        return [str(each) for each in values]
 
     def tidy_date(self) -> None:
-        if isinstance(typed := self.values.get("date"), date | dict | None):
+        typed = self.values.get("date")
+        if isinstance(typed, dict) and "created" not in typed:
+            raise Fault.at(self.at("date"), "this date has no `created`", "Add created: 2027-01-31")
+        if isinstance(typed, date | dict | None):
             return
         try:
             self.set("date", datetime.fromisoformat(str(typed).replace("/", "-")))
@@ -91,17 +106,19 @@ class FrontMatter:
             remedy = "Write it as year-month-day, such as date: 2027-01-31"
             raise Fault.at(self.at("date"), f"`{typed}` is not a date", remedy) from None
 
-    def refuse_slips(self) -> None:
+    def refuse_slips(self, *guarded: str) -> None:
+        """A slip in these keys would silently change what runs, or publish a draft."""
         for key in map(str, self.values):
-            alike = [known for known in _GUARDED if abs(len(known) - len(key)) < 2]
-            alike = [known for known in alike if known[0] == key[:1].lower()]
-            if key not in (*_GUARDED, "date", "data") and (hint := nearest(key.lower(), alike)):
+            alike = [k for k in guarded if abs(len(k) - len(key)) < 2 and k[0] == key[:1].lower()]
+            if key not in (*guarded, "date", "data") and (hint := nearest(key.lower(), alike)):
                 raise Fault.at(self.at(key), f"unknown front matter `{key}`", hint.strip())
 
 
 def split_front_matter(text: str, place: Place) -> tuple[FrontMatter, str, Place]:
     """The front matter at the top of `text`, the rest, and the place of the rest."""
     match = _BLOCK.match(text)
+    if not match and re.match(r"---[ \t]*\n(title|date): ", text):
+        raise Fault.at(place, "this front matter is never closed", "End it with a line of ---")
     # Between two rules there may be prose instead.
     if not match or not re.match(r"\s*\Z|(?:\s*#.*\n)*\s*[\w\"'-]+\s*:", match[2]):
         return FrontMatter(place), text, place

@@ -14,6 +14,8 @@ _KEY = r"\w(?:\w|[:.#/+-](?=\w))*"
 _REFERENCE = re.compile(rf"(?:([\w./-]+)#)?((?i:{'|'.join(KINDS)})-.+)")
 _VALUE = re.compile(rf"\{{({'|'.join(LANGUAGES)})\}}\s+(\S.*)", re.S)
 _CITED = re.compile(rf"(.*?)(?<!\w)(-?)@({_KEY})(.*)", re.S)
+_TEX = r"(?:[^$\\`]|\\.|`\{python\}[^`]+`)++"
+FORMULA_VALUE = re.compile(r"`(\{python\}[^`]+)`")
 _WORTH_SCANNING = re.compile(r"[$@\\]|`\{")
 
 # The first alternatives only step over text in which the later ones must not match.
@@ -28,7 +30,10 @@ _SPAN = re.compile(
     | (?P<environment>\\begin\{{(?P<name>{ENVIRONMENTS})\}}.+?\\end\{{(?P=name)\}})
     | \\(?P<command>eqref|ref)\{{(?P<target>[^}}]+)\}}
     | \\(?P<escaped>[$@]) | \\.
-    | (?<![A-Z]{{2}})\$(?![\s$])(?P<dollar>(?:[^$\\`]|\\.)++)(?<!\s)\$(?![\d{{]|[A-Z_]{{2}})
+    | (?<![A-Z]{{2}})\$(?![\s$])(?P<dollar>{_TEX})(?<!\s)\$(?![\d{{]|[A-Z_]{{2}})
+      (?:(?![a-z])|(?<=[\w}})]\$))  # not as in $PATH/$dir
+    | (?<![\w$])\$(?=\ *[^$\n]{{0,60}}?\\[a-z]|\ [^$\n]*?[=^_+]|\ [a-zA-Z]\ \$)
+      (?![\d.,]+\ [a-z]{{2}})(?P<padded>[^$`\n]++)\$(?!\w)
     | \[(?P<group>(?:[^\[\]`$]*?[\s;])?-?@\w[^\[\]`$]*)\](?![(\[]|:\ *(?:<|https?:|\S+\.\w+\s*$))
     | \[@[^\[\]]*\]
     | (?<![\w@/.])@(?P<key>{_KEY})
@@ -46,17 +51,21 @@ def scan(text: str, place: Place, options: Options | None, *, maths: bool = True
     for match in _SPAN.finditer(text):
         place = place.down(text.count("\n", counted, match.start()))
         counted = match.start()
-        found = _value(match, place, options) or _mention(match, place)
-        if not found and maths:
-            found = _formula(match, place)
+        found = _value(match["code"], place, options) if match["ticks"] == "`" else []
+        found = (
+            found or _mention(match, place) or (_formula(match, place, options) if maths else [])
+        )
         if found:
             pieces += [text[done : match.start()], *found]
             done = match.end()
+            if match["code"] and not match.start() and text.startswith(". ", done):
+                pieces.append("&#46;")  # After a number, it would open a list.
+                done += 1
     return [*pieces, text[done:]]
 
 
-def _value(match: re.Match[str], place: Place, options: Options | None) -> list[Piece]:
-    if not options or match["ticks"] != "`" or not (value := _VALUE.fullmatch(match["code"])):
+def _value(typed: str, place: Place, options: Options | None) -> list[Piece]:
+    if not options or not (value := _VALUE.fullmatch(typed)):
         return []
     code = re.sub(r"\s*\n[\s>]*", " ", value[2].strip())
     if not options.eval:
@@ -66,28 +75,35 @@ def _value(match: re.Match[str], place: Place, options: Options | None) -> list[
     return [Cell(place, code, place, kept, value[1], inline=True)]
 
 
-def _formula(match: re.Match[str], place: Place) -> list[Piece]:
+def _formula(match: re.Match[str], place: Place, options: Options | None) -> list[Piece]:
     if match["escaped"]:
         return [f"&#{ord(match['escaped'])};"]
     if match["command"]:
         return [Reference(place, match["target"], form="({})" if "eq" in match[0][:4] else "{}")]
-    # `\[1\]` is how Markdown writes plain brackets.
-    if (tex := match["bracket"]) and not re.search(r"[\\^_=+<>\n]|^ .* $", tex):
+    kinds = ("display", "bracket", "environment", "round", "dollar", "padded")
+    kind = next((kind for kind in kinds if match[kind]), "")
+    if not kind or _is_prose(kind, tex := match[kind]):
         return []
-    if (tex := match["dollar"]) and _is_price(tex):
-        return []
-    for group in ("display", "bracket", "environment", "round", "dollar"):
-        if tex := match[group]:
-            display = group not in ("round", "dollar")
-            if match.string.lstrip().startswith(">"):
-                tex = re.sub(r"\n *(?:> ?)+", "\n", tex)
-            return [Formula(place, tex, display, label=match["label"] or "")]
-    return []
+    if match.string.lstrip().startswith(">"):
+        tex = re.sub(r"\n *(?:> ?)+", "\n", tex)
+    values = [
+        cell for typed in FORMULA_VALUE.findall(tex) for cell in _value(typed, place, options)
+    ]
+    return [Formula(place, tex, kind in kinds[:3], label=match["label"] or "", inner=values)]
 
 
-def _is_price(tex: str) -> bool:
-    """As in "$5 here and 6$ there", or "$5 (about US$)"."""
-    return "\\" not in tex and bool(re.match(r"[\d.,]+[kKMB]?,? [(a-z]{2,}\b[^=^_]*$", tex))
+def _is_prose(kind: str, tex: str) -> bool:
+    if re.search(r"\\|\^|[_`]\{", tex):
+        return False
+    if kind in ("bracket", "round"):
+        # Markdown writes plain brackets so too, as in \[1\] or \(optional\).
+        worded = re.search(r"[a-z]{4}|^\W*[a-z]{3}\W*$|--", tex)
+        return bool(worded) or (kind == "bracket" and not re.search(r"[=+<>_\n]|^ .* $", tex))
+    # As in "$5 here and 6$ there".
+    words = re.findall(r"[a-z]{2,}", tex)
+    talks = len(words) > 1 or bool({"to", "or", "and", "per", "for"} & set(words))
+    priced = re.match(r"[\d.,]+[kKMB]?,? [^=_]*$", tex)
+    return (kind == "dollar" and talks and bool(priced)) or (kind == "padded" and len(words) > 2)
 
 
 def _reference(key: str, place: Place) -> Reference | None:

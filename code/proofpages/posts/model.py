@@ -39,6 +39,7 @@ class Listing(Part):
     # A dotted name, or a snippet's path with its section or lines.
     target: str
     snippet: bool = False
+    fence: str = ""
 
 
 @dataclass(eq=False)
@@ -127,6 +128,8 @@ class Post:
     pieces: list[Piece]
     in_blog: bool
     kernel: str = ""
+    # A page that asks nothing of us. What is amiss on it may be just as its author meant.
+    ordinary: bool = False
     # The source's cells, each with its place; for a Markdown file, its whole text.
     chunks: list[tuple[str, Place]] = field(default_factory=list)
     # Pasted pictures, by their path from the docs folder.

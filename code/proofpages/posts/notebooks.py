@@ -21,9 +21,9 @@ class Chunk:
 
 def is_percent_script(text: str) -> bool:
     """A helper module may hold `# %%` too, but only a post has prose or front matter."""
-    return bool(_MARKER.search(text)) and bool(
-        re.search(r"(?m)^# ?%%.*\[(markdown|md|raw)\]|^# ---\s*$", text)
-    )
+    dated = re.match(r"\s*# ---\s*\n(?:#.*\n)*?# date:", text)
+    prose = re.search(r"(?m)^# ?%%.*\[(markdown|md|raw)\]|\A\s*# ---\s*$", text)
+    return bool(dated or (prose and _MARKER.search(text)))
 
 
 def read_ipynb(text: str, name: str) -> tuple[list[Chunk], dict[str, Any]]:
@@ -77,14 +77,23 @@ def read_percent(text: str, name: str) -> tuple[list[Chunk], dict[str, Any]]:
         place = Place(name, mark.line + 2 if mark else 1)
         raise Fault.at(place, "cannot read the header of this script", remedy) from None
     # Jupytext keeps no line numbers, so each cell is found again by its first line.
-    lines = [line.strip("# \t") for line in text.split("\n")]
+    typed = text.split("\n")
+    lines = [line.strip("# \t") for line in typed]
     chunks, at = [], 0
     for cell in notebook.cells:
         source = cell.source.split("\n")
         blank = next((n for n, line in enumerate(source) if line.strip("# \t")), 0)
         first = source[blank].strip("# \t")
         found = next((n for n in range(at, len(lines)) if lines[n] == first), at) - blank
-        chunks.append(Chunk(cell.cell_type, cell.source, Place(name, found + 1), cell.metadata))
+        for number, line in enumerate(source if cell.cell_type == "code" else ()):
+            # Jupytext takes a comment such as "# ls is a command" for a shell command.
+            if typed[found + number : found + number + 1] == [f"# {line}"] and not re.search(
+                "[%!?]", line
+            ):
+                source[number] = source[number] if source[0].startswith("%%") else f"# {line}"
+        chunks.append(
+            Chunk(cell.cell_type, "\n".join(source), Place(name, found + 1), cell.metadata)
+        )
         if cell.cell_type != "raw":  # whose header lines jupytext may have taken out
             at = found + len(source)
     return chunks, notebook.metadata

@@ -102,6 +102,8 @@ def with_values(options: Options, values: Mapping[Any, Any], text: str, place: P
         accepts, wanted = _FIELDS[name].metadata["check"]
         if _FIELDS[name].type is float and _EXPONENT.fullmatch(str(value)):
             value = float(value)  # YAML 1.1 reads 1e-3 as a word.
+        if name.endswith("-cap") and isinstance(value, list):
+            value = " ".join(map(str, value))
         if not accepts(value):
             raise Fault.at(here, f"`{key}` cannot be {value!r}", f"Give {wanted}.")
         changes[_FIELDS[name].name] = value
@@ -113,7 +115,9 @@ def split_options(source: str, place: Place, defaults: Options) -> tuple[Options
     lines = source.split("\n")
     header: list[str] = []
     for line in lines:
-        if match := _OPTION_LINE.fullmatch(line.strip()):
+        match = _OPTION_LINE.fullmatch(line.strip())
+        # A comment may draw a table, and nbdev has directives such as `#| export`.
+        if match and (any(header) or re.match(r"[\w.-]+ *[:=]|(echo|eval|include) ", match[1])):
             # `#|echo:false` is how people type it, and YAML wants the space.
             header.append(re.sub(r"^([\w.-]+):(?=\S)", r"\1: ", match[1]))
         elif line.strip():

@@ -4,23 +4,26 @@ import base64
 import mimetypes
 import posixpath
 import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 from proofpages.disk import digest, read_text
 from proofpages.findings import Fault, Place
 from proofpages.posts.cells import SNIPPET, Dialect, make_cell, snippet_targets
 from proofpages.posts.frontmatter import FrontMatter, split_front_matter
 from proofpages.posts.listings import is_project_code, read_snippet
-from proofpages.posts.model import Cell, Fence, Formula, Heading, Listing, Piece, Post
+from proofpages.posts.model import Cell, Fence, Listing, Piece, Post
 from proofpages.posts.notebooks import Chunk, read_ipynb, read_percent
 from proofpages.posts.options import Options, with_tags, with_values
 from proofpages.posts.prose import read_prose
+from proofpages.posts.titles import take_title
 from proofpages.project import Project
 
 LARGEST_FILE = 200_000_000
+_ASKS_FOR_US = re.compile(r"(?im)[`~] *\{ *(python|source)\b|^(jupyter|macros|bibliography):")
 _CONFLICT = re.compile(r"(?m)^<{7} .*\n(?=(?s:.*?)^>{7} )")
 
 
@@ -35,13 +38,6 @@ def relative(uri: str, page_uri: str) -> str:
     return quote(posixpath.relpath("/" + uri, "/" + posixpath.dirname(page_uri)))
 
 
-def plain_words(pieces: list[Piece]) -> str:
-    """A heading or caption without its markup."""
-    text = "".join(p if isinstance(p, str) else getattr(p, "tex", "") for p in pieces)
-    text = re.sub(r"!?\[([^\]]*)\]\([^)]*\)|</?[a-z][^<>]*></a>", lambda m: m[1] or "", text)
-    return re.sub(r"\*\*|`|(?<!\w)\*(?=\S)|(?<=\S)\*(?!\w)", "", text).strip()
-
-
 def read_post(project: Project, path: Path) -> Post:
     name, uri = project.name(path), path.relative_to(project.docs).as_posix()
     if path.stat().st_size > LARGEST_FILE:
@@ -49,18 +45,21 @@ def read_post(project: Project, path: Path) -> Post:
         raise Fault.at(Place(name), f"this file is over {LARGEST_FILE // 10**6} MB", remedy)
     text = read_text(path, name)
     chunks, metadata = _chunks(text, name, path.suffix)
+    in_blog = any(path.is_relative_to(folder) for folder in project.posts)
+    ordinary = not in_blog and path.suffix == ".md" and not _ASKS_FOR_US.search(text)
     front = FrontMatter(Place(name))
     if chunks and chunks[0].kind != "code":
-        front, chunks[0].source, chunks[0].place = split_front_matter(
-            chunks[0].source, chunks[0].place
-        )
-    in_blog = any(path.is_relative_to(folder) for folder in project.posts)
+        with suppress(*[Fault] if ordinary else []):  # MkDocs puts up with anything there.
+            front, chunks[0].source, chunks[0].place = split_front_matter(
+                chunks[0].source, chunks[0].place
+            )
     kernel, language = _kernel(front.values.get("jupyter"), metadata)
-    post = Post(path, name, uri, text, front, [], in_blog, kernel)
+    post = Post(path, name, uri, text, front, [], in_blog, kernel, ordinary)
     post.chunks = [(chunk.source, chunk.place) for chunk in chunks]
     defaults = Options(timeout=86_400) if post.frozen else Options()
+    execute = front.values.get("execute") or {}
     dialect = Dialect(
-        with_values(defaults, front.values.get("execute") or {}, front.text, front.place),
+        None if ordinary else with_values(defaults, execute, front.text, front.place),
         jupyter_lists=in_blog or path.suffix != ".md",
         maths=project.typesets,
         any_language=bool(kernel) and not kernel.startswith("python"),
@@ -69,7 +68,7 @@ def read_post(project: Project, path: Path) -> Post:
         pieces = _read_chunk(chunk, post, language, dialect)
         post.pieces += [new for piece in pieces for new in _with_snippets(piece, project)]
     if in_blog:
-        _take_title(post)
+        take_title(post)
         front.tidy_date()
         _check_snippets(post, project)
     _check_cells(post)
@@ -84,22 +83,24 @@ def _chunks(text: str, name: str, suffix: str) -> tuple[list[Chunk], dict[str, A
         place = Place(name, text.count("\n", 0, conflict.start()) + 1)
         remedy = "Resolve the conflict, or keep one side: git checkout --ours (or --theirs) FILE"
         raise Fault.at(place, "this notebook holds merge conflict markers", remedy)
-    return (read_ipynb if suffix == ".ipynb" else read_percent)(text, name)
+    chunks, metadata = (read_ipynb if suffix == ".ipynb" else read_percent)(text, name)
+    # Colab puts its badge above everything, front matter too.
+    return [c for c in chunks if c.metadata.get("id") != "view-in-github"], metadata
 
 
 def _kernel(named: Any, metadata: dict[str, Any]) -> tuple[str, str]:
     """The kernel's name, if one is asked for, and a notebook's language."""
     spec = (named if isinstance(named, dict) else metadata).get("kernelspec") or {}
+    spec = spec if isinstance(spec, dict) else {"name": str(spec)}
     language = spec.get("language") or (metadata.get("language_info") or {}).get("name")
     name = named if isinstance(named, str) else spec.get("name", "")
     return name, str(language or "python").lower()
 
 
 def _read_chunk(chunk: Chunk, post: Post, language: str, dialect: Dialect) -> list[Piece]:
-    assert dialect.options
     tags = chunk.metadata.get("tags") or []
-    options = with_tags(dialect.options, tags)
     if chunk.kind == "code":
+        options = with_tags(dialect.options or Options(), tags)
         if chunk.metadata.get("cellView") == "form":  # Colab's hidden code
             options = replace(options, code_fold=True)
         tagged = replace(dialect, options=options)
@@ -110,17 +111,23 @@ def _read_chunk(chunk: Chunk, post: Post, language: str, dialect: Dialect) -> li
     if removed or (chunk.kind == "raw" and not re.search("markdown|html", raw_type)):
         return []
 
-    def attach(match: re.Match[str]) -> str:
-        for mime, data in chunk.attachments.get(unquote(match[1]), {}).items():
+    source = chunk.source
+    for name in sorted(chunk.attachments, key=len, reverse=True):
+        spellings = "|".join(map(re.escape, {name, quote(name), name.replace(" ", "%20")}))
+        for mime, data in list(chunk.attachments[name].items())[:1]:
             encoded = "".join(data)
             content = encoded.encode() if encoded.startswith("<") else base64.b64decode(encoded)
-            post.attachments[uri := asset_uri(content, mime)] = content
-            return relative(uri, post.uri)
-        return match[0]
-
-    source = chunk.source
-    if chunk.attachments:
-        source = re.sub(r"attachment:([^\n\"'()<>]+?\.\w+|[\w-]+)(?=[\s\"')>])", attach, source)
+            source, uses = re.subn(
+                f"attachment:(?:{spellings})",
+                relative(uri := asset_uri(content, mime), post.uri),
+                source,
+            )
+            post.attachments |= {uri: content} if uses else {}
+    if post.path.suffix == ".ipynb" and (
+        lost := re.search(r"""(?:\]\(|src=["'])attachment:""", source)
+    ):
+        place = chunk.place.down(source.count("\n", 0, lost.start()))
+        raise Fault.at(place, "this cell does not hold the picture it shows", "Paste it in again.")
     return [*read_prose(source, chunk.place, dialect), "\n"]
 
 
@@ -134,24 +141,8 @@ def _with_snippets(piece: Piece, project: Project) -> list[Piece]:
         return [piece]
     if not all(is_project_code(project, target) for target in targets):
         return [piece]
-    return [Listing(piece.place.down(1), target, True, lead=piece.lead) for target in targets]
-
-
-def _take_title(post: Post) -> None:
-    """The page's header shows the title, so a heading that gives it leaves the text."""
-    heading = next((piece for piece in post.pieces if isinstance(piece, Heading)), None)
-    title = post.meta.get("title")
-    if heading and all(isinstance(p, str | Formula) for p in heading.inner):
-        words = plain_words(heading.inner)
-        at = post.pieces.index(heading)
-        leads = not any(isinstance(p, str) and p.strip() for p in post.pieces[:at])
-        takes = not title and (leads or heading.level == 1 or post.path.suffix != ".md")
-        if takes:
-            title = words
-        if words == title and (heading.level == 1 or (takes and leads)):
-            del post.pieces[at]
-    fallback = re.sub("[-_]", " ", post.path.stem)
-    post.front.set("title", title or fallback[:1].upper() + fallback[1:])
+    # The fence stays with it, so that its title, line numbers and marked lines are kept.
+    return [Listing(piece.place.down(1), t, True, piece.markdown, lead=piece.lead) for t in targets]
 
 
 def _check_snippets(post: Post, project: Project) -> None:
@@ -165,7 +156,9 @@ def _check_snippets(post: Post, project: Project) -> None:
 
 def _check_cells(post: Post) -> None:
     if post.all(Cell):
-        post.front.refuse_slips()
+        post.front.refuse_slips("freeze", "depends", "execute")
+    if post.in_blog:
+        post.front.refuse_slips("draft")
     for cell in post.cells:
         if cell.language != post.language:
             raise Fault.at(

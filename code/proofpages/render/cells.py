@@ -6,7 +6,7 @@ from html import escape
 
 from proofpages.findings import Finding
 from proofpages.posts.model import Cell, Part
-from proofpages.posts.reading import plain_words
+from proofpages.posts.titles import plain_words
 from proofpages.render.article import Article
 from proofpages.render.code import UNCHECKED, folded, highlighted
 from proofpages.render.labels import Labels

@@ -27,15 +27,16 @@ def _lexer(language: str) -> Lexer:
 
 
 @cache
-def _formatter() -> HtmlFormatter:
-    return HtmlFormatter(wrapcode=True)
+def _formatter(marked: tuple[int, ...], numbered: int) -> HtmlFormatter:
+    numbers = "table" if numbered else False
+    return HtmlFormatter(wrapcode=True, hl_lines=marked, linenos=numbers, linenostart=numbered or 1)
 
 
 @lru_cache(maxsize=4096)
-def highlighted(code: str, language: str) -> str:
+def highlighted(code: str, language: str, marked: tuple[int, ...] = (), numbered: int = 0) -> str:
     if language == "python" and re.search(r"(?m)^\s*[%!]", code):
         language = "ipython3"
-    return highlight(code, _lexer(language), _formatter()).strip()
+    return highlight(code, _lexer(language), _formatter(marked, numbered)).strip()
 
 
 def folded(summary: str, html: str, *, shown: bool = False) -> str:
@@ -49,12 +50,17 @@ def file_link(project: Project, name: str, text: str, anchor: str = "") -> str:
     return f'<a href="{escape(project.source_url)}{quote(name)}{anchor}">{escape(text)}</a>'
 
 
-def listing_html(project: Project, source: Source, tests: list[str] | None) -> str:
+def listing_html(project: Project, source: Source, tests: list[str] | None, fence: str) -> str:
     name, first, last = project.name(source.path), source.lines[0], source.lines[-1]
     head = (
         f"{file_link(project, name, name, f'#L{first}-L{last}')} <span>lines {first}–{last}</span>"
     )
     language, foot = source.path.suffix[1:].replace("py", "python"), ""
+    asked = dict(re.findall(r"""(\w+)=["']([^"']*)""", fence.partition("\n")[0]))
+    head = f"<b>{escape(asked['title'])}</b> {head}" if "title" in asked else head
+    spans = re.findall(r"(\d+)(?:-(\d+))?", asked.get("hl_lines", ""))
+    marked = tuple(n for a, b in spans for n in range(int(a), min(int(b or a), last) + 1))
+    numbered = int(start[0]) if (start := re.match(r"\d+", asked.get("linenums", ""))) else 0
     if tests:
         named = (test.partition("::") for test in tests)
         links = [f"<code>{file_link(project, file, test)}</code>" for file, _, test in named]
@@ -64,5 +70,5 @@ def listing_html(project: Project, source: Source, tests: list[str] | None) -> s
         foot = f'<div class="pp-listing-tests">{foot}</div>'
     return (
         f'<div class="pp-listing" data-pp-needs="cells"><div class="pp-listing-file">{head}</div>'
-        f"{highlighted(source.text, language)}{foot}</div>"
+        f"{highlighted(source.text, language, marked, numbered)}{foot}</div>"
     )

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from proofpages.posts import model
+from proofpages.posts.inline import FORMULA_VALUE
 from proofpages.posts.model import Cell, Part, Piece, Post
 from proofpages.project import Project
 from proofpages.run.model import Run
@@ -54,7 +55,9 @@ def notebook(project: Project, post: Post, run: Run, words: Callable[[Part], str
             case model.Fence():
                 return re.sub(r"\{ *\.(\w+)[^}\n]*\}", r"\1", piece.markdown, count=1)
             case model.Formula():
-                return f"$${piece.tex}$$" if piece.display else f"${piece.tex}$"
+                values = map(text, piece.inner)
+                tex = FORMULA_VALUE.sub(lambda _: next(values, ""), piece.tex)
+                return f"$${tex}$$" if piece.display else f"${tex}$"
             case model.Heading():
                 return f"{piece.lead}{'#' * piece.level} {inner}"
             case model.Figure():

@@ -28,7 +28,9 @@ def labels_of(part: Part) -> list[str]:
 def number(post: Post) -> Labels:
     labels, counts = Labels(), Counter[str]()
     headings = [h for h in post.all(Heading) if not {"-", ".unnumbered"} & {*h.attributes.split()}]
-    if post.meta.get("number-sections", any(h.label.startswith("sec-") for h in headings)):
+    labelled = any(heading.label.startswith("sec-") for heading in headings)
+    referred = "@sec-" in post.text or not post.ordinary
+    if post.meta.get("number-sections", labelled and referred):
         labels.sections = _section_numbers([h for h in headings if post.in_blog or h.level > 1])
     first: dict[str, Part] = {}
     for part in post.parts:

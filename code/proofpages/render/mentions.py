@@ -7,6 +7,7 @@ from functools import cached_property
 from html import escape
 from pathlib import Path
 from string import ascii_lowercase
+from urllib.parse import unquote
 
 from proofpages.findings import Fault, nearest
 from proofpages.posts.model import Citation, Cited, Post, Reference
@@ -16,6 +17,8 @@ from proofpages.render import bibliography
 from proofpages.render.article import as_text
 from proofpages.render.bibliography import Entry
 from proofpages.render.labels import Labels, number
+
+_ANCHOR = re.compile(r"""#((?:[^\s"'\\()#]|\([^\s()]*\))++)(?=[)"'\\])""")
 
 
 class Library:
@@ -31,6 +34,12 @@ class Library:
         if post not in self._labels:
             self._labels[post] = number(post)
         return self._labels[post]
+
+    @cached_property
+    def linked(self) -> set[str]:
+        """The anchors that any page links to."""
+        found = (name for post in self.posts for name in _ANCHOR.findall(post.text))
+        return set(map(unquote, found))
 
     @cached_property
     def homes(self) -> dict[str, list[Post]]:
@@ -127,7 +136,9 @@ class Citations:
             meant = citation.bracketed and (
                 works or self.post.cells or (self.post.in_blog and has_year)
             )
-            if not meant and not (works and has_year):
+            if self.post.ordinary:
+                meant = citation.bracketed and nearest(item.key, works)
+            if not meant and (self.post.ordinary or not (works and has_year)):
                 return None
             remedy = f"{nearest(item.key, works)}Add it to a .bib file under the docs folder"
             raise Fault.at(

@@ -12,6 +12,7 @@ from pathlib import Path
 from proofpages.render.article import Article
 from proofpages.render.terminal import coloured
 from proofpages.run.model import PLOTLY, Output
+from proofpages.tags import balanced
 
 _FOLD_ABOVE, _FOLD_TO = 40, 20
 _EMBEDDED = re.compile(r"""\bsrc=(["'])data:((?:image|audio|video)/[\w.+-]+);base64,([^"']+)\1""")
@@ -32,7 +33,7 @@ def output_html(output: Output, article: Article, alt: str, latex: Callable[[str
     if kind == "text/latex":
         return f'<div class="pp-scrolls" tabindex="0">{latex(output.content)}</div>'
     if kind.endswith("html"):
-        html = _EMBEDDED.sub(lambda match: _as_file(match, article), output.content)
+        html = _EMBEDDED.sub(lambda match: _as_file(match, article), balanced(output.content))
         # Our own displays look after their width themselves.
         return (
             f'<div class="pp-html pp-scrolls" tabindex="0">{html}</div>'

@@ -2,11 +2,12 @@
 
 import re
 from html import escape, unescape
-from urllib.parse import unquote
+from typing import cast
 
 from proofpages.findings import Fault, Finding, Place
 from proofpages.posts import listings
 from proofpages.posts.cells import Dialect
+from proofpages.posts.inline import FORMULA_VALUE
 from proofpages.posts.lists import continuation
 from proofpages.posts.model import (
     Cell,
@@ -23,11 +24,12 @@ from proofpages.posts.model import (
     Table,
 )
 from proofpages.posts.prose import read_prose
-from proofpages.posts.reading import plain_words
-from proofpages.render.article import TOKEN, Article, as_text
+from proofpages.posts.titles import plain_words
+from proofpages.render.article import Article, as_text
 from proofpages.render.cells import code_html, framed, output_blocks, problem_html
 from proofpages.render.code import UNCHECKED, listing_html
 from proofpages.render.download import notebook
+from proofpages.render.headings import heading_markdown
 from proofpages.render.labels import TEX_LABEL, labels_of
 from proofpages.render.maths import Typesetter
 from proofpages.render.mentions import Citations, Library
@@ -72,7 +74,7 @@ class Renderer:
         self.failed = post.cells[run.failure.cell] if run and run.failure else None
         # The plain text of each part whose text is not in the source.
         self.words: dict[Part, str] = {}
-        self.linked = {unquote(name) for name in re.findall(r"\]\(#([^)\s]+)\)", post.text)}
+        self.ids = {part.label for part in post.parts}
 
     def render(self, problems: tuple[Finding, ...] = ()) -> Article:
         post, article = self.post, self.article
@@ -112,7 +114,7 @@ class Renderer:
                     source = listings.resolve(self.project, part)
                     self.words[part] = source.text
                     tests = self.stamp.tests.get(part.target) if self.stamp else None
-                    html = listing_html(self.project, source, tests)
+                    html = listing_html(self.project, source, tests, part.fence)
                     return _placed(part, [self.article.block(html)])
                 case Fence(unchecked=True):
                     label = UNCHECKED.replace(">", ' data-pp-needs="cells">', 1)
@@ -129,7 +131,9 @@ class Renderer:
                     self.words[part] = unescape(re.sub("<[^>]*>", "", cited or part.typed))
                     return self.article.inline(cited) if cited else part.typed
                 case Heading():
-                    return self._heading(part)
+                    words, number = self._join(part.inner), self.labels.sections.get(part, "")
+                    plain, linked = self._plain(part.inner), self.library.linked
+                    return heading_markdown(part, words, plain, number, linked, self.ids)
                 case Figure() | Table():
                     return _placed(part, self._figure(part))
         except Fault as fault:
@@ -210,6 +214,12 @@ class Renderer:
         names, by_row = labels_of(formula), bool(_ROWS.search(formula.tex)) and not formula.label
         own_tags = re.findall(r"\\tag\*?(\{[^{}]*\})", formula.tex)
         tex = TEX_LABEL.sub(row_tag, _TEX_REFERENCE.sub(resolved, formula.tex))
+        self._join(formula.inner)
+        for value in formula.inner:
+            # In TeX, a comma between digits is followed by a space, and % starts a comment.
+            shown_tex = re.sub(r"(?<=\d),(?=\d)", "{,}", self.words[cast(Cell, value)])
+            shown_tex = re.sub(r"(?<!\\)%", r"\\%", shown_tex) or r"\ldots"
+            tex = FORMULA_VALUE.sub(shown_tex.replace("\\", r"\\"), tex, count=1)
         tag = None
         if names and formula.display and not by_row and not own_tags:
             tag = self.labels.numbers.get(names[0], ("", ""))[1]
@@ -224,31 +234,11 @@ class Renderer:
             link = self.library.link(reference, self.post)
         except Fault:
             # On an ordinary page, @sec-team is somebody's handle.
-            if self.post.in_blog or self.post.needs_record or self.labels.numbers:
+            if not self.post.ordinary or self.labels.numbers:
                 raise
             return f"@{reference.target}"
         self.words[reference] = unescape(link[1 : link.index("](")])
         return link
-
-    def _heading(self, heading: Heading) -> str:
-        words, plain = self._join(heading.inner), self._plain(heading.inner)
-        label, attributes = heading.label, [a for a in heading.attributes.split() if a != "-"]
-        # Jupyter's anchors keep their capitals, and a notebook's own contents list links to those.
-        if (
-            not label
-            and (anchor := plain.replace(" ", "-")) in self.linked
-            and not anchor.islower()
-        ):
-            label = anchor
-        if TOKEN.search(words):
-            label = label or re.sub(r"\W+", "-", plain).strip("-").lower()
-            plain = re.sub(r"[\\{}\"]", "", f"{self.labels.sections.get(heading, '')} {plain}")
-            attributes.append(f'data-toc-label="{plain.strip()}"')
-        if number := self.labels.sections.get(heading):
-            label = label or re.sub(r"\W+", "-", plain).strip("-").lower()
-            words = f'<span class="pp-number">{number}</span> {words}'
-        listed = " ".join([f"#{label}", *attributes] if label else attributes)
-        return f"{heading.lead}{'#' * heading.level} {words}" + (f" {{{listed}}}" if listed else "")
 
 
 def _placed(part: Part, blocks: list[str]) -> str:

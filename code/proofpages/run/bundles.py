@@ -26,21 +26,27 @@ def choose(data: dict[str, Any], metadata: dict[str, Any]) -> list[Output]:
     if kind is None:
         # Scripts that set up a notebook's front end have nothing to show here.
         scripted = any("javascript" in k for k in data)
+        plain = plain or "".join(f"[An output of type {k}, which cannot be shown]" for k in data)
         return [Output("text/plain", plain)] if plain and not scripted else []
     content = data[kind]
+    if "json" not in kind:
+        content = "".join(map(str, content)) if isinstance(content, list) else str(content)
     if kind == PLOTLY:
         content = json.dumps(_spelled_out(content), sort_keys=True)
     elif kind == "application/json":
         content = json.dumps(content, indent=2, ensure_ascii=False)
     elif is_binary(kind):
-        content = "".join(content.split())
+        try:
+            content = base64.b64encode(base64.b64decode(content)).decode()
+        except ValueError:
+            return [Output("stderr", f"This {kind} output is not Base64, and cannot be shown.")]
     elif kind == "image/svg+xml":
         content = re.sub(r"(?s)<metadata>.*?</metadata>", "", content)  # holds today's date
     elif kind == "text/html" and _is_rich_text(content, plain):
         return [Output("stdout", plain)]
     elif kind == "text/html" and "window.PlotlyConfig" in content and "<div" not in content:
         return []  # Plotly loading itself, which the page does when a chart comes into view
-    sizes = metadata.get(kind) or metadata
+    sizes = own if isinstance(own := metadata.get(kind), dict) else metadata
     width, height = (
         int(n) if (n := str(sizes.get(k))).isdigit() else 0 for k in ("width", "height")
     )

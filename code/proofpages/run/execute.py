@@ -3,6 +3,7 @@
 import json
 import shutil
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -47,7 +48,7 @@ def execute(
     try:
         kernel = Kernel(project, post, pool, steps)
     except OSError as error:
-        run.failure = Failure(0, f"the kernel did not start: {error}", "Install the kernel again.")
+        run.failure = Failure(0, f"the kernel did not start: {error}", _why_not(project))
         return run, None
     session = _Session(kernel, Transcript(Scrubber(project.root)), cancel)
     try:
@@ -55,9 +56,17 @@ def execute(
     finally:
         kernel.stop()
         shutil.rmtree(kernel.folder, ignore_errors=True)
+    if run.failure and not session.transcript.cells:
+        run.failure.problem, run.failure.remedy = "the kernel did not start", _why_not(project)
     if session.exit_code == START_AFRESH and steps:
         return execute(project, post, pool, [], cancel)
     return run, report
+
+
+def _why_not(project: Project) -> str:
+    hiding = (p for p in project.code.glob("*") if p.stem in sys.stdlib_module_names)
+    names = ", ".join(project.name(path) for path in hiding)
+    return f"Rename {names}: Python has a module of that name." if names else "Install it again."
 
 
 class _Session:
@@ -79,7 +88,7 @@ class _Session:
                     break
             report = self._report(failed=run.failure is not None)
         except TimeoutError:
-            remedy = "Make it finish sooner, or allow more seconds with `#| timeout: 3600`."
+            remedy = "Unless it waits for input or never ends, allow more with `#| timeout: 3600`."
             run.failure = Failure(at, f"this cell timed out after {seconds:g} seconds", remedy)
         except TooMuch as limit:
             remedy = "Look for an endless loop, or write the output to a file."
@@ -148,8 +157,11 @@ class _Session:
         for stream, text in self._native_output().items():
             if text and self.kernel.probed:
                 self.transcript.write(stream, text)
-        if any(item.get("source") == "ask_exit" for item in reply.get("payload") or []):
-            return Failure(at, "this cell exits the kernel", "Remove the call that exits.")
+        for item in reply.get("payload") or []:
+            if item.get("source") == "ask_exit":
+                return Failure(at, "this cell exits the kernel", "Remove the call that exits.")
+            if item.get("source") == "page":  # the answer to `len?`
+                self.transcript.take("display_data", item)
         result.raised = reply["status"] != "ok"
         if not result.raised or cell.options.error:
             return None

@@ -7,7 +7,7 @@ from proofpages.findings import Fault, Finding
 from proofpages.posts.model import Post
 from proofpages.run import records
 from proofpages.run.files import MISSING
-from proofpages.run.inputs import Inputs
+from proofpages.run.inputs import Inputs, depends_keys
 from proofpages.run.model import Run
 from proofpages.syntax import meaning
 
@@ -41,6 +41,8 @@ def frozen_run(post: Post, inputs: Inputs) -> Run:
 def _changed(key: str, then: str, post: Post, inputs: Inputs) -> bool:
     kind, _, subject = key.partition(":")
     path = inputs.project.root / subject
+    if kind == "depends" and key in depends_keys(post):
+        return inputs.value(key, post) not in (then, MISSING) and then != MISSING
     if kind not in ("module", "file") or path.is_relative_to(_TOOL):
         return False
     now = inputs.value(key, post)

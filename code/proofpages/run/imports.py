@@ -35,6 +35,7 @@ class ImportHook:
 
     def __init__(self, is_own: Callable[[str], bool], around: Around, also: Sequence[str] = ()):
         self.is_own, self.around, self.also = is_own, around, also
+        self.on_missing: Callable[[str, Sequence[str] | None], None] = lambda name, path: None
 
     def install(self) -> None:
         sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
@@ -43,7 +44,9 @@ class ImportHook:
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name, path, target)
-        if spec and spec.origin and type(spec.loader) is SourceFileLoader:
+        if spec is None:
+            self.on_missing(name, path)
+        elif spec.origin and type(spec.loader) is SourceFileLoader:
             own = self.is_own(spec.origin)
             if own or name in self.also:
                 spec.loader = loader = _Loader(name, spec.origin)

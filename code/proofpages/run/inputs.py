@@ -41,7 +41,7 @@ _CHANGES = {
     "package": "the version of {} changed",
     "import": "what `import {name}` finds changed",
     "folder": "the folder {} changed",
-    "made": "{}, which it wrote, is gone",
+    "made": "{}, which it wrote, is gone or replaced",
     "env": "the environment variable {} changed",
     "settings": "an environment variable of one of its packages changed",
     "environment": "the environment changed, which it or a program it starts can read",
@@ -117,7 +117,9 @@ class Inputs:
                     return f"{path.stat().st_size} bytes"
                 return "folder" if path.is_dir() else MISSING
             case "made":
-                return "present" if path.exists() else MISSING
+                now = self.files.digest(path)
+                ours = self.files.written.get(str(path), now) == now
+                return MISSING if now == MISSING else "present" if ours else "replaced"
             case "folder":
                 with suppress(OSError):
                     ignored = {"__pycache__", ".ipynb_checkpoints", ".cache", "site"}

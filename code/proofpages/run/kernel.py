@@ -20,6 +20,7 @@ _SEEDERS = {
     "tensorflow": lambda module: module.random.set_seed(0),
     "torch": lambda module: module.manual_seed(0),
 }
+_PR_SET_CHILD_SUBREAPER = 36
 _SETTINGS = [
     # The runner reads the two descriptors itself, after each cell, so their order is fixed.
     "--IPKernelApp.capture_fd_output=False",
@@ -68,6 +69,9 @@ def main(connection_file: str, root: str) -> None:
     if os.name == "posix":
         vars(kernelapp)["IOPubThread"] = _without_port
         os.register_at_fork(after_in_child=_print_to_descriptors)
+    if sys.platform == "linux":
+        # Orphans become the kernel's children, and so are found and ended with it.
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
     app = kernelapp.IPKernelApp.instance()
     app.initialize(["-f", connection_file, *_SETTINGS])
     app.shell.events.register("post_execute", _flush_descriptors)
@@ -86,7 +90,9 @@ def main(connection_file: str, root: str) -> None:
             _SEEDERS[name](sys.modules[name])
 
     app.shell.events.register("pre_run_cell", seed)
-    ImportHook(lambda path: owner(path) == "user", _seeded, also=[*HEAVY, *_SEEDERS]).install()
+    hook = ImportHook(lambda path: owner(path) == "user", _seeded, also=[*HEAVY, *_SEEDERS])
+    hook.on_missing = PROBE.not_found
+    hook.install()
     PROBE.root = os.path.join(root, "")
     app.start()
 

@@ -8,7 +8,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import psutil
 import zmq
 from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
 from jupyter_client.manager import KernelManager
@@ -21,6 +20,7 @@ from proofpages.project import Project
 from proofpages.run.model import STREAMS
 from proofpages.run.pool import KERNEL, Pool, can_fork
 from proofpages.run.preload import Step
+from proofpages.run.warm import kill_children
 
 
 def _provisioner(spec: KernelSpec) -> str:
@@ -108,10 +108,7 @@ class Kernel:
     def stop(self) -> None:
         provisioner = self.jupyter.provisioner
         if isinstance(provisioner, LocalProvisioner) and self.exit_code() is None:
-            # Its process group misses the children that made a session of their own.
-            with suppress(psutil.Error):
-                for child in psutil.Process(provisioner.pid).children(recursive=True):
-                    child.kill()
+            kill_children(provisioner.pid)
         if isinstance(provisioner, _Supervised):
             assert provisioner.process and provisioner.pid
             with suppress(OSError):

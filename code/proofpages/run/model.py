@@ -63,6 +63,11 @@ class Run:
     failure: Failure | None = None
 
     @property
+    def made(self) -> list[str]:
+        """The files that it wrote under the docs folder."""
+        return [key.removeprefix("made:") for key in self.inputs if key.startswith("made:")]
+
+    @property
     def versions(self) -> dict[str, str]:
         packages = {name: self.inputs.get(f"package:{name}", "") for name in self.uses}
         return {"Python": self.inputs.get("python:", ""), **packages}

@@ -5,11 +5,13 @@ import os
 import site
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, wraps
 from importlib.util import source_from_cache
+from traceback import walk_stack
 from types import FrameType
 from typing import Any
+from urllib.parse import unquote
 
 # A kernel that imported too early leaves with this code, and the post starts again.
 START_AFRESH = 86
@@ -22,6 +24,7 @@ LIBRARIES = tuple(
 _SYSTEM = ("/proc/", "/sys/", "/dev/", "/usr/", "/etc/", "/System/", "/Library/")
 _SETTINGS = ("keras.json", "matplotlibrc")
 _SPAWNS = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.fork", "os.forkpty")
+_UNAUDITED_SPAWNS = ("spawn_posix", "spawn_win32", "forkserver")
 _WRITES = os.O_WRONLY | os.O_RDWR
 
 
@@ -39,7 +42,8 @@ def _caller() -> str:
     """On whose behalf the current call is made.
 
     user: the post or project code, at most through the standard library. library: a package that
-    they called. import: Python's importer. loading: a package while it is imported. Else kernel.
+    they called. import: Python's importer. loading: a package while it is imported.
+    thread: a worker that runs a standard function. Else kernel.
     """
     frame: FrameType | None = sys._getframe(1)
     through_library = False
@@ -52,7 +56,15 @@ def _caller() -> str:
             return "loading" if through_library else "import"
         through_library |= whose == "library"
         frame = frame.f_back
+        if not frame and not through_library:
+            return "thread"
     return "kernel"
+
+
+def _asked_by_user() -> bool:
+    frames = (frame.f_code.co_filename for frame, _ in walk_stack(sys._getframe()))
+    owners = (owner(name) for name in frames if not name.startswith(_TOOL))
+    return next((whose for whose in owners if whose in ("user", "library")), "") == "user"
 
 
 class Probe:
@@ -66,12 +78,15 @@ class Probe:
     def install(self) -> None:
         sys.addaudithook(self._audit)
         self._watch_environment()
-        self._watch_stat()
+        for name in ("stat", "lstat", "access"):
+            self._watch_stat(name)
 
     def report(self, path: str) -> None:
         modules = list(sys.modules.items())
         files = {name: vars(m).get("__file__") for name, m in modules if type(m) is type(sys)}
         native = (n for n, f in files.items() if str(f).endswith((".so", ".pyd")))
+        if any(f"multiprocessing.popen_{how}" in sys.modules for how in _UNAUDITED_SPAWNS):
+            self.keys.add("spawned:")
         report = {
             "keys": sorted(self.keys),
             "written": sorted(self.written),
@@ -84,15 +99,18 @@ class Probe:
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
         if event == "open":
             self._opened(args[0], args[2])
-        elif not event.startswith(("os.", "sub", "sqlite3.connect")):
+        elif not event.startswith(("os.", "sub", "sqlite3.connect", "ctypes.dlopen")):
             return
         elif event in ("os.listdir", "os.scandir"):
-            if (path := self._path(args[0] or ".")) and _caller() in ("user", "library"):
+            if (path := self._path(args[0] or ".")) and _caller() in ("user", "library", "thread"):
                 self.keys.add(f"folder:{path}")
         elif event == "os.rename" and (path := self._path(args[1])):
             self.written.add(path)
         elif event == "sqlite3.connect":
-            self._opened(args[0], os.O_RDONLY)
+            self._opened(unquote(str(args[0]).removeprefix("file:").partition("?")[0]), os.O_RDONLY)
+        elif event == "ctypes.dlopen" and _caller() == "user":
+            self.keys.add("data:")
+            self._opened(args[0] if os.sep in str(args[0]) else None, os.O_RDONLY)
         elif event in _SPAWNS and _caller() in ("user", "library"):
             self.keys.add("spawned:")
         elif event in ("os.putenv", "os.unsetenv") and self.foreseen is not None:
@@ -113,7 +131,10 @@ class Probe:
         path = os.path.abspath(os.fsdecode(given))
         if (path + os.sep).startswith((*LIBRARIES, _STDLIB)):
             return ""
-        return path if path.startswith(self.root or "\0") or not path.startswith(_SYSTEM) else ""
+        if path.startswith(_SYSTEM) and not path.startswith(self.root or "\0"):
+            changes_by_itself = path.startswith(_SYSTEM[:3]) and not path.startswith("/dev/shm/")
+            return "" if changes_by_itself or _caller() != "user" else path
+        return path
 
     def _opened(self, given: object, flags: int) -> None:
         if not (path := self._path(given)):
@@ -137,20 +158,26 @@ class Probe:
         elif caller != "loading" or path.startswith(self.root):
             self.keys.add(f"file:{path}")
 
-    def _watch_stat(self) -> None:
+    def _watch_stat(self, name: str) -> None:
         """Asking whether a file exists is a use of it, and raises no audit event."""
-        original = os.stat
+        original = getattr(os, name)
 
         @wraps(original)
-        def stat(path: Any, **options: Any) -> os.stat_result:
+        def asking(path: Any, *more: Any, **options: Any) -> Any:
             if self.root and (full := self._path(path)) and _caller() == "user":
                 self.keys.add(f"exists:{full}")
-            return original(path, **options)
+            return original(path, *more, **options)
 
         for abilities in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
             if original in abilities:
-                abilities.add(stat)
-        os.stat = stat
+                abilities.add(asking)
+        setattr(os, name, asking)
+
+    def not_found(self, module: str, folders: Sequence[str] | None) -> None:
+        """The post may have gone on without this module, and would use it if it came."""
+        folder = os.path.abspath(next(iter(folders or [""]), ""))
+        if owner(folder + os.sep) == "user" and _asked_by_user():
+            self.keys.add(f"import:{os.path.join(folder, module.rpartition('.')[2])}")
 
     def _watch_environment(self) -> None:
         keys = self.keys

@@ -3,7 +3,7 @@
 import json
 import re
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from proofpages.disk import read_text, write_atomically
@@ -15,6 +15,8 @@ from proofpages.run.inputs import UNSET
 from proofpages.run.model import CellRun, Output, Run
 
 NAME = "record.json"
+# A short secret could be guessed from its digest.
+_SECRET = re.compile(r"(?i)(^|/)\.|secret|credential|passw|token\b|\bkeys?\b|\.env$|\.pem$")
 _ATTACHMENT = re.compile(r"[0-9a-f]{16}\.\w+")
 
 
@@ -22,6 +24,8 @@ _ATTACHMENT = re.compile(r"[0-9a-f]{16}\.\w+")
 class Record:
     run: Run
     listings: dict[str, str]
+    # Files that the cells write and the prose shows.
+    saved: dict[str, Output] = field(default_factory=dict)
     # False if the outputs are not those that `accept` wrote.
     intact: bool = True
 
@@ -52,7 +56,9 @@ def for_record(post: Post, run: Run) -> Run:
         kind, _, subject = key.partition(":")
         if kind in ("env", "settings", "environment"):
             inputs[key] = value if value == UNSET else "set"
-        elif kind == "depends" or not Path(subject).is_absolute():
+        elif kind == "file" and _SECRET.search(subject):
+            inputs["unknown:"] = "files that may hold secrets"
+        elif not Path(subject).is_absolute() or kind == "depends":
             inputs[key] = value
         elif kind != "setting":
             inputs["unknown:"] = "files outside the project"
@@ -80,9 +86,12 @@ def load(project: Project, post: Post) -> Record | None:
         if fields["format"] != stored.FORMAT:
             problem = f"this record has format {fields['format']}, which this release cannot read"
             raise NewerRecord.at(Place(name), problem, "Upgrade Proofpages.")
-        run = stored.from_json(fields, lambda file: (path.parent / file).read_bytes())
+        run = stored.from_json(fields, path.parent)
+        saved = {
+            k: stored.output_from_json(v, path.parent) for k, v in fields.get("saved", {}).items()
+        }
         listings = {target: "\n".join(lines) for target, lines in fields["listings"].items()}
-        return Record(run, listings, fields["checksum"] == stored.checksum(run))
+        return Record(run, listings, saved, fields["checksum"] == stored.checksum(run))
     except (OSError, KeyError, TypeError, ValueError, AttributeError) as error:
         why = f"{Path(error.filename).name} is missing" if isinstance(error, OSError) else error
         if b"\n=======" in path.read_bytes():
@@ -103,7 +112,11 @@ def save(project: Project, post: Post, record: Record) -> None:
     attachments: dict[str, bytes] = {}
     listings = {target: text.split("\n") for target, text in record.listings.items()}
     fields = {"format": stored.FORMAT, "listings": listings}
-    fields |= stored.to_json(record.run, attachments.__setitem__)
+    fields |= stored.to_json(record.run, attachments)
+    if record.saved:
+        fields["saved"] = {
+            k: stored.output_to_json(v, attachments) for k, v in record.saved.items()
+        }
     # Files are named by content and written first, so an interruption leaves the old record whole.
     for name, content in attachments.items():
         write_atomically(path.parent / name, content)

@@ -4,8 +4,8 @@ import base64
 import json
 import mimetypes
 import re
-from collections.abc import Callable
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from proofpages.disk import digest
@@ -31,22 +31,35 @@ def checksum(run: Run) -> str:
     return digest(repr([(c.code, [(o.kind, o.content) for o in c.outputs]) for c in run.cells]))
 
 
-def to_json(run: Run, attach: Callable[[str, bytes], None] | None = None) -> dict[str, Any]:
-    """With `attach`, pictures and long outputs are handed to it under a file name."""
+def output_to_json(output: Output, attachments: dict[str, bytes] | None) -> dict[str, Any]:
+    """Given `attachments`, pictures and long outputs go there under a file name."""
+    fields: dict[str, Any] = {key: item for key, item in asdict(output).items() if item}
+    drawn = output.kind.startswith("image/") or "<svg" in output.content[:1000]
+    apart = drawn or is_binary(output.kind) or len(output.content) > _LONGEST_INLINE
+    if apart and attachments is not None:
+        fields["file"] = digest(output.data) + _suffix(output.kind)
+        attachments[fields["file"]] = output.data
+        fields.pop("content", None)
+    return {k: _lines(v) if k in ("content", "plain") else v for k, v in fields.items()}
 
-    def output(value: Output) -> dict[str, Any]:
-        fields: dict[str, Any] = {key: item for key, item in asdict(value).items() if item}
-        drawn = value.kind.startswith("image/") or "<svg" in value.content[:1000]
-        if attach and (drawn or is_binary(value.kind) or len(value.content) > _LONGEST_INLINE):
-            fields["file"] = digest(value.data) + _suffix(value.kind)
-            attach(fields["file"], value.data)
-            del fields["content"]
-        return {k: _lines(v) if k in ("content", "plain") else v for k, v in fields.items()}
 
+def output_from_json(fields: dict[str, Any], folder: Path | None) -> Output:
+    kind, content = str(fields["kind"]), "\n".join(fields.get("content", []))
+    if "file" in fields:
+        if not folder or not re.fullmatch(r"\w+\.\w+", fields["file"]):
+            raise ValueError(f"{fields['file']} is not a file of this record")
+        data = (folder / fields["file"]).read_bytes()
+        text = base64.b64encode(data) if is_binary(kind) else data.replace(b"\r\n", b"\n")
+        content = text.decode()
+    plain = "\n".join(fields.get("plain", []))
+    return Output(kind, content, plain, int(fields.get("width", 0)), int(fields.get("height", 0)))
+
+
+def to_json(run: Run, attachments: dict[str, bytes] | None = None) -> dict[str, Any]:
     cells = [
         {"code": _lines(cell.code)}
         | {key: getattr(cell, key) for key in _CELL_FLAGS if getattr(cell, key)}
-        | {"outputs": [output(value) for value in cell.outputs]}
+        | {"outputs": [output_to_json(value, attachments) for value in cell.outputs]}
         for cell in run.cells
     ]
     return {
@@ -59,26 +72,12 @@ def to_json(run: Run, attach: Callable[[str, bytes], None] | None = None) -> dic
     }
 
 
-def from_json(stored: dict[str, Any], fetch: Callable[[str], bytes] | None = None) -> Run:
+def from_json(stored: dict[str, Any], folder: Path | None = None) -> Run:
     """Raises KeyError, TypeError or ValueError on anything malformed."""
-
-    def output(fields: dict[str, Any]) -> Output:
-        kind, content = str(fields["kind"]), "\n".join(fields.get("content", []))
-        if "file" in fields:
-            if not fetch or not re.fullmatch(r"\w+\.\w+", fields["file"]):
-                raise ValueError(f"{fields['file']} is not a file of this record")
-            data = fetch(fields["file"])
-            text = base64.b64encode(data) if is_binary(kind) else data.replace(b"\r\n", b"\n")
-            content = text.decode()
-        plain = "\n".join(fields.get("plain", []))
-        return Output(
-            kind, content, plain, int(fields.get("width", 0)), int(fields.get("height", 0))
-        )
-
     cells = [
         CellRun(
             "\n".join(cell["code"]),
-            [output(fields) for fields in cell["outputs"]],
+            [output_from_json(fields, folder) for fields in cell["outputs"]],
             **{key: cell[key] for key in _CELL_FLAGS if key in cell},
         )
         for cell in stored["cells"]

@@ -1,6 +1,7 @@
 """From what the probe saw to the inputs of a run."""
 
 import os
+import re
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -54,6 +55,12 @@ def note_inputs(
     written |= results - before.keys()
     if "data:" in keys:
         keys |= {f"file:{path}" for path in _named_files(seen, post) - written}
+    # Scripts that it runs, or has a subprocess run, are code that a frozen post depends on.
+    scripts = {key[5:] for key in keys if key.startswith("file:") and key.endswith(".py")}
+    if "scripts:" in keys:
+        words = (word for cell in post.cells for word in re.findall(r"[\w./-]+\.py\b", cell.code))
+        scripts |= {os.path.normpath(post.path.parent / word) for word in words}
+    keys |= {f"module:{path}" for path in scripts - written if os.path.isfile(path)}
     published = (p for p in written if Path(p).is_relative_to(project.docs) and os.path.exists(p))
     keys |= {f"made:{path}" for path in published if not path.endswith((".log", ".pyc"))}
 

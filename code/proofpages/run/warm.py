@@ -32,7 +32,18 @@ def hear(channel: socket.socket) -> Any:
     return json.loads(line) if line.endswith(b"\n") else None
 
 
+def kill_children(pid: int | None) -> None:
+    """Its process group would miss those that made a session of their own."""
+    import psutil
+
+    with suppress(psutil.Error):
+        for child in psutil.Process(pid).children(recursive=True):
+            with suppress(psutil.Error):
+                child.kill()
+
+
 def _kill(pid: int) -> None:
+    kill_children(pid)
     for kill in (os.killpg, os.kill):
         with suppress(OSError):
             kill(pid, signal.SIGKILL)

@@ -27,9 +27,10 @@ from proofpages.site import jupyter
 from proofpages.site.authors import unknown_authors
 from proofpages.site.config import blog_plugins
 from proofpages.site.converting import Converter
+from proofpages.site.drafts import hide_drafts
 from proofpages.site.excerpts import CutExcerpt, opening
 from proofpages.site.links import Links, anchors
-from proofpages.site.placing import add_blog_index, hide_drafts, place, twin_path
+from proofpages.site.placing import add_blog_index, place, twin_path
 from proofpages.site.shortcuts import reading_minutes
 from proofpages.site.sources import open_memo, read_sources
 
@@ -75,7 +76,7 @@ class Build:
         self.separator = blogs[0].config.post_excerpt_separator if blogs else "<!-- more -->"
         timed = (blog.config for blog in blogs if blog.config.post_readtime)
         self.reading_speed = next((each.post_readtime_words_per_minute for each in timed), 0)
-        hide_drafts(files, sources, hidden, self.config)
+        hide_drafts(files, sources, hidden, self.config, self.project)
         self.links = Links(files)
         self.library = Library(self.project, posts, sources.bib_files)
         for post in posts:
@@ -128,13 +129,11 @@ class Build:
         if article.notebook:
             page.meta["notebook"] = article.notebook
         self._publish(article)
-        for key in run.inputs if run else ():
-            if key.startswith("made:"):
-                self._publish_made(self.project.root / key.removeprefix("made:"))
-        plain_page = not (post.in_blog or post.front.tidied or post.path.suffix != ".md")
+        for name in run.made if run else ():
+            self._publish_made(self.project.root / name)
         # MkDocs also takes "key: value" lines at the top of a page for its front matter.
-        untouched = plain_page and not article.fragments and not self.library.labels(post).numbers
-        return markdown if untouched and "@" not in post.text else article.markdown
+        unread = post.ordinary and not post.meta and (page.meta or post.text.startswith("---"))
+        return markdown if unread else article.markdown
 
     def _publish(self, article: Article) -> None:
         for uri, content in article.assets.items():
@@ -170,16 +169,17 @@ class Build:
         return content
 
     def used_files(self) -> set[str]:
-        """The files outside the project that finished runs read."""
+        """What finished runs read, wherever it lies. MkDocs watches the docs folder itself."""
         done = (run.result() for run in self.runs.values() if run.done() and not run.exception())
-        subjects = (key.partition(":")[2] for run in done for key in run.inputs)
-        paths = {subject for subject in subjects if os.path.isabs(subject)}
+        keys = (key.partition(":") for run in done for key in run.inputs)
+        read = (name for kind, _, name in keys if kind in ("file", "module", "folder", "exists"))
+        paths = {str(self.project.root / name) for name in read}
         inputs = Inputs(self.project, self.runner.files)
         for post in self.posts:
             for pattern in post.meta.get("depends", []):
                 found = inputs.matches(pattern, post)
                 paths.update(found, map(os.path.dirname, found))
-        return {path for path in paths if not Path(path).is_relative_to(self.project.root)}
+        return {path for path in paths if not Path(path).is_relative_to(self.project.docs)}
 
     def finish(self) -> None:
         self.typesetter.save()

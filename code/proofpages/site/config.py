@@ -133,11 +133,13 @@ def _source_url(config: MkDocsConfig, docs: str) -> str | None:
     return f"{config.repo_url.rstrip('/')}/{browse}"
 
 
-def add_extensions(config: MkDocsConfig) -> None:
+def add_extensions(config: MkDocsConfig) -> list[str]:
+    """Returns the names of those that it added."""
     present = {
         str(name).removeprefix("markdown.extensions.") for name in config.markdown_extensions
     }
-    for name, options in _EXTENSIONS.items():
-        if name not in present and _RIVALS.get(name) not in present:
-            config.markdown_extensions.append(name)
-            config.mdx_configs.setdefault(name, dict(options))
+    added = [name for name in _EXTENSIONS if not {name, _RIVALS.get(name)} & present]
+    for name in added:
+        config.markdown_extensions.append(name)
+        config.mdx_configs.setdefault(name, dict(_EXTENSIONS[name]))
+    return added

@@ -116,14 +116,27 @@ class Converter:
     def prepare(self, pages: list[tuple[Page, str]]) -> None:
         """Convert ahead, on all cores. A plugin that then changes the text only wastes the work."""
         keys = ((self._key(page, markdown), page, markdown) for page, markdown in pages)
-        jobs = {k: partial(self._convert, *rest) for k, *rest in keys if k and k not in self.memo}
+        jobs = {k: partial(self._convert, p, m) for k, p, m in keys if k and k not in self.memo}
         for converted, key in zip(in_parallel(list(jobs.values())), jobs, strict=False):
             self.memo.put(key, converted)
 
     def take_over(self, page: Page) -> None:
         """For the blog's pages only: others take their title from the conversion, privately."""
         if isinstance(page, Post | View) and "title" in page.meta and "render" not in vars(page):
-            page.render = partial(self._render, page)  # type: ignore[method-assign]
+            page.render = partial(self._render, page)
+
+    def leave_out(self, extension: str, page: Page) -> None:
+        usual = page.render
+
+        def render(config: MkDocsConfig, files: Files) -> None:
+            every = config.markdown_extensions
+            config["markdown_extensions"] = [name for name in every if name != extension]
+            try:
+                usual(config, files)
+            finally:
+                config["markdown_extensions"] = every
+
+        page.render = render  # type: ignore[method-assign]
 
     def _render(self, page: Page, config: MkDocsConfig, files: Files) -> None:
         if not (key := self._key(page, page.markdown or "")):

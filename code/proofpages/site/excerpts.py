@@ -12,7 +12,9 @@ from mkdocs.utils import get_relative_url
 
 from proofpages.render.article import TOKEN
 from proofpages.site.links import moved
+from proofpages.tags import balanced
 
+_ASIDES = re.compile(r'(?s)<div class="admonition.*?</div>|<(details|blockquote|li)\b.*?</\1>')
 _PARAGRAPH = re.compile(r"(?ms)^<p>(.*?)</p>")
 
 
@@ -20,7 +22,8 @@ def opening(html: str, separator: str) -> str:
     """What stands above the separator, or else the first paragraph of words."""
     above, found, _ = html.partition(separator)
     if found:
-        return above.removesuffix("<p>")
+        return balanced(above.removesuffix("<p>"))
+    html = _ASIDES.sub("", html)
     worded = (
         p[0]
         for p in _PARAGRAPH.finditer(html)

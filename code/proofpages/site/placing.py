@@ -2,11 +2,10 @@
 
 import posixpath
 from pathlib import Path
-from urllib.parse import quote
 
 import yaml
 from mkdocs.config.defaults import MkDocsConfig
-from mkdocs.structure.files import File, Files, InclusionLevel
+from mkdocs.structure.files import File, Files
 
 from proofpages.disk import write_atomically
 from proofpages.posts.model import Post
@@ -57,27 +56,3 @@ def add_blog_index(files: Files, config: MkDocsConfig, blog_dir: str) -> None:
 def front_matter(post: Post) -> str:
     dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
     return f"---\n{yaml.dump(post.meta, Dumper=dumper, allow_unicode=True)}---\n"
-
-
-def hide_drafts(files: Files, sources: Sources, hidden: set[str], config: MkDocsConfig) -> None:
-    """Leave out the drafts in `hidden`, and the files that only they use."""
-    if not hidden:
-        return
-    shown = [post for uri, post in sources.posts.items() if uri not in hidden]
-    drafts = [sources.posts[uri] for uri in hidden]
-    public_text = "\n".join(post.text for post in shown) + repr(dict(config))
-    draft_text = "\n".join(post.path.read_text("utf-8", "replace") for post in drafts)
-    public_folders = {str(folder) for post in shown for folder in Path(post.uri).parents}
-    own = {posixpath.dirname(post.uri) or "." for post in drafts if post.in_blog} - public_folders
-    own |= {post.uri.rpartition(".")[0] for post in drafts} - public_folders
-    for file in files:
-        uri = file.src_uri
-        if uri in hidden:
-            file.inclusion = InclusionLevel.EXCLUDED
-        elif uri not in sources.posts and is_in_docs(file, config):
-            name = posixpath.basename(uri)
-            names = {name, quote(name), f"import {file.name}", f"from {file.name} "}
-            in_own_folder = any(uri.startswith(f"{folder}/") for folder in own)
-            used = in_own_folder or any(name in draft_text for name in names)
-            if used and not any(name in public_text for name in names):
-                file.inclusion = InclusionLevel.EXCLUDED

@@ -35,6 +35,7 @@ class ProofpagesPlugin(BasePlugin[Settings]):
         self.runner: Runner | None = None
         self.watcher: Watcher | None = None
         self.build: Build
+        self.added: list[str] = []
         self.builds = 0
         # Set by the gate, which has run the posts itself and reports the findings.
         self.given: dict[str, Future[Run]] | None = None
@@ -48,7 +49,7 @@ class ProofpagesPlugin(BasePlugin[Settings]):
     # Before plugins that read the theme or the Markdown extensions.
     @event_priority(100)
     def on_config(self, config: MkDocsConfig) -> None:
-        add_extensions(config)
+        self.added = add_extensions(config)
         theme.install(config)
         if not config.repo_url and "://" not in (config.edit_uri or ""):
             config.edit_uri = None  # It would make a dead link, and a warning, on every page.
@@ -94,7 +95,12 @@ class ProofpagesPlugin(BasePlugin[Settings]):
     # Last, when the theme has given each list of posts its title.
     @event_priority(-100)
     def _convert(self, markdown: str, /, *, page: Page, config: MkDocsConfig, files: Files) -> None:
-        self.build.converter.take_over(page)
+        post = self.build.sources.posts.get(page.file.src_uri)
+        if post and not post.in_blog and post.path.suffix == ".md" and "sane_lists" in self.added:
+            # It suits lists as we lay them out for posts, and would garble some others.
+            self.build.converter.leave_out("sane_lists", page)
+        else:
+            self.build.converter.take_over(page)
 
     on_page_markdown = CombinedEvent(_text, _convert)
 

@@ -12,10 +12,10 @@ from typing import Any
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
 
-from proofpages.disk import digest
+from proofpages.disk import digest, read_text
 from proofpages.findings import Fault, Finding, Place
 from proofpages.memo import Memo, tool_state
-from proofpages.posts.frontmatter import FrontMatter
+from proofpages.posts.frontmatter import FrontMatter, line_of
 from proofpages.posts.model import Post
 from proofpages.posts.notebooks import is_percent_script
 from proofpages.posts.reading import read_post
@@ -26,6 +26,7 @@ from proofpages.site.config import blog_plugins
 from proofpages.site.workers import in_parallel
 
 NOT_MARKDOWN = (".ipynb", ".py", ".qmd")
+_HAS_FRONT_MATTER = re.compile(rb'"source":\s*\[?\s*"---(?:\\r)?\\n(?:",\s*")?\w+:')
 _LARGEST_KEPT = 1_000_000
 
 
@@ -38,10 +39,6 @@ class Sources:
     drafts: set[str] = field(default_factory=set)
     bib_files: list[Path] = field(default_factory=list)
 
-    @property
-    def published(self) -> list[Post]:
-        return [post for uri, post in self.posts.items() if uri not in self.drafts]
-
 
 def is_in_docs(file: File, config: MkDocsConfig) -> bool:
     return file.src_dir == config.docs_dir and not file.generated_by
@@ -53,13 +50,18 @@ def is_ours(uri: str, project: Project) -> bool:
     return any((project.docs / uri).is_relative_to(folder) for folder in folders)
 
 
-def _is_page(file: File, project: Project) -> bool:
+def _is_page(file: File, config: MkDocsConfig, project: Project) -> bool:
     if file.src_uri.endswith(".md"):
         return True
     if not file.src_uri.endswith(NOT_MARKDOWN) or not is_ours(file.src_uri, project):
         return False
     path = project.docs / file.src_uri
-    return path.suffix != ".py" or is_percent_script(path.read_text("utf-8-sig", "replace"))
+    if path.suffix == ".py":
+        return is_percent_script(path.read_text("utf-8-sig", "replace"))
+    if "mkdocs-jupyter" in config.plugins or any(map(path.is_relative_to, project.posts)):
+        return True
+    # Without that plugin, a notebook here was a mere download before the site had us.
+    return file.src_uri in repr(config.nav) or bool(_HAS_FRONT_MATTER.search(path.read_bytes()))
 
 
 def open_memo(project: Project) -> Memo:
@@ -99,14 +101,16 @@ def read_sources(files: Files, config: MkDocsConfig, project: Project, memo: Mem
     records: dict[Path, Post] = {}
     own = [file for file in files if is_in_docs(file, config) and file.inclusion.is_in_serve()]
     sources.bib_files = [project.docs / f.src_uri for f in own if f.src_uri.endswith(".bib")]
-    pages = {file.src_uri: file for file in own if _is_page(file, project)}
+    pages = {file.src_uri: file for file in own if _is_page(file, config, project)}
     for (uri, file), post in zip(pages.items(), _read_all(project, list(pages), memo), strict=True):
         try:
             if isinstance(post, Fault):
                 raise post
-            if post.in_blog and "material/meta" not in config.plugins:
+            if "material/meta" in config.plugins:
+                _refuse_shared_settings(post, project)
+            elif post.in_blog:
                 _require_date(post)
-            if post.needs_record:
+            if post.needs_record or post.in_blog:
                 _claim_record(post, records.setdefault(record_path(project, uri), post))
         except Fault as fault:
             post, sources.faults[uri] = _stand_in(project, project.docs / uri), fault.findings
@@ -128,6 +132,19 @@ def _require_date(post: Post) -> None:
     if post.path.suffix == ".py":
         line = re.sub("(?m)^", "# ", line)
     raise Fault.at(post.front.place, "this post has no date", f"Add this {where}:\n{line}")
+
+
+def _refuse_shared_settings(post: Post, project: Project) -> None:
+    """Material merges these files in after a post has been read, too late to matter."""
+    for folder in Path(post.uri).parents if post.cells else ():
+        if (path := project.docs / folder / ".meta.yml").is_file():
+            text = read_text(path, name := project.name(path))
+            if key := re.search(r"(?m)^(execute|freeze|depends|jupyter):", text):
+                place, problem = (
+                    Place(name).down(line_of(text, key[1])),
+                    f"`{key[1]}` has no effect here",
+                )
+                raise Fault.at(place, problem, "Move it to the front matter of each post.")
 
 
 def _claim_record(post: Post, first: Post) -> None:
