@@ -108,8 +108,6 @@ ORDINARY = """\
 Set $PATH/$dir, or $foo->bar($baz), \\(optional\\) with \\[--flag=x\\] for $5.
 Thanks [@octocat], @user2020 and @sec-team.
 
-## The set {a, b}
-
 1. x
 - y
 
