@@ -249,6 +249,22 @@ def test_outputs_in_a_browser(gallery, serve, visit, scheme):
     assert tab.problems() == []
 
 
+def test_keras_logs_are_tidy_and_repeatable(blog):
+    model = (
+        "import keras, numpy\nmodel = keras.Sequential([keras.Input((2,)), keras.layers.Dense(1)])"
+    )
+    fit = "model.compile('sgd', 'mse')\nmodel.fit(numpy.ones((99, 2)), numpy.ones(99), epochs=2);"
+    blog.post("a", cell(f"{model}\nmodel.summary()") + cell(fit))
+    assert "dense" not in blog.accept().text
+    blog.env["TF_ENABLE_ONEDNN_OPTS"] = "0"
+    blog.check()
+    blog.build()
+    *summary, log = blog.printed("a")
+    assert "dense (Dense)" in "".join(summary)
+    assert re.fullmatch(r"(Epoch \d/2\n4/4 ━+ [^\n]* loss: [\d.]+ *\n?){2}", log)
+    assert "pp-stderr" not in blog.page("a")
+
+
 def test_cells_stay_in_their_containers(blog):
     def under(opening, indent, code):
         return opening + "\n" + "\n".join(indent + line for line in cell(code).strip().split("\n"))

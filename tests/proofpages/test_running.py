@@ -276,6 +276,7 @@ def test_more_heavy_posts_than_cores_finish_and_leave(blog):
 
 def test_posts_run_side_by_side(blog, tmp_path):
     meet = "import os, time\nopen({!r}, 'w')\nwhile not os.path.exists({!r}): time.sleep(0.01)"
+    blog.env["PROOFPAGES_JOBS"] = "2"
     one, two = str(tmp_path / "one"), str(tmp_path / "two")
     blog.post("a", cell(meet.format(one, two), timeout=60) + "Met.")
     blog.post("b", cell(meet.format(two, one), timeout=60) + "Met.").build()

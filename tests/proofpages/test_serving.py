@@ -60,6 +60,8 @@ def test_edits_errors_and_repairs_reach_the_browser(blog):
         server.shows("b", "Still calm.")
         blog.write({f"{POSTS}/b.md": "---\ntitle: One: two\n---\n"})
         server.shows("b", "b.md:2: cannot read the front matter")
+        blog.post("b", "Calm again.", workflow="maybe")
+        server.shows("b", "b.md:4: `workflow` is `maybe`")
         blog.write({"code/parts.py": "N = 3\n"})
         server.shows("a", "<samp>23</samp>")
     assert server.log.read_text().count("Running docs/blog/posts/a.md") == 5

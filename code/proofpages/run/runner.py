@@ -39,12 +39,14 @@ class _Job:
 class Runner:
     """Lives as long as a build, or as a server, whose kernels then stay warm between edits."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, *, serving: bool = False) -> None:
         self.project, self.files = project, Files(project)
         self.progress = Progress()
         self._jobs: dict[str, _Job] = {}
-        workers = int(os.environ.get("PROOFPAGES_JOBS") or cores())
-        # A post that has run for long gives up its turn, so that it holds up no other.
+        asked = os.environ.get("PROOFPAGES_JOBS", "")
+        workers = int(asked) if asked.isdigit() and int(asked) else cores()
+        # Under a server, a post that has run for long gives up its turn, to hold up no other.
+        self._turn_seconds = 5 if serving and not asked else threading.TIMEOUT_MAX
         self._turns = threading.Semaphore(workers)
         self._threads = ThreadPoolExecutor(workers * 2 + 2, "proofpages")
         self._pool: Pool | None = None
@@ -132,7 +134,7 @@ class Runner:
         from proofpages.run.execute import Cancelled, execute
         from proofpages.run.usage import note_inputs
 
-        with _Turn(self._turns):
+        with _Turn(self._turns, self._turn_seconds):
             if cancel.is_set():
                 raise Cancelled
             self.progress.start(post.name)
@@ -170,11 +172,11 @@ class Runner:
 
 
 class _Turn:
-    """One of the cores, held until the run ends or has had it for ten seconds."""
+    """One of the cores, held until the run ends or has had it for so many seconds."""
 
-    def __init__(self, turns: threading.Semaphore) -> None:
+    def __init__(self, turns: threading.Semaphore, seconds: float) -> None:
         self.turns, self.once = turns, threading.Lock()
-        self.timer = threading.Timer(10, self._release)
+        self.timer = threading.Timer(seconds, self._release)
 
     def _release(self) -> None:
         if self.once.acquire(blocking=False):

@@ -14,6 +14,7 @@ from proofpages.disk import write_atomically
 from proofpages.findings import Fault, Finding
 from proofpages.posts.model import Fence, Post
 from proofpages.render.article import Article
+from proofpages.render.cells import problem_html
 from proofpages.render.maths import Typesetter
 from proofpages.render.mentions import Library
 from proofpages.render.renderer import Renderer
@@ -167,6 +168,13 @@ class Build:
         if picture := self.links.first_picture(content, page.file):
             page.meta.setdefault("thumbnail", picture.src_uri)
         return content
+
+    def add_finding(self, page: Page, finding: Finding) -> None:
+        if finding not in self.findings:
+            self.findings.append(finding)
+            page.content = problem_html(finding) + (page.content or "")
+            if self.serving:
+                log.error("%s", finding)
 
     def used_files(self) -> set[str]:
         """What finished runs read, wherever it lies. MkDocs watches the docs folder itself."""

@@ -1,6 +1,8 @@
 """The MkDocs plugin: only the order of events lives here."""
 
+import atexit
 import gc
+import threading
 from concurrent.futures import Future
 from typing import Any
 
@@ -13,7 +15,7 @@ from mkdocs.structure.files import Files
 from mkdocs.structure.nav import Navigation
 from mkdocs.structure.pages import Page
 
-from proofpages.findings import Fault
+from proofpages.findings import Fault, Finding
 from proofpages.run.model import Run
 from proofpages.run.runner import Runner
 from proofpages.site import theme
@@ -44,7 +46,8 @@ class ProofpagesPlugin(BasePlugin[Settings]):
     def on_startup(self, *, command: str, dirty: bool) -> None:
         self.serving, self.dirty, self.builds = command == "serve", dirty, 0
         # A build makes millions of objects and frees few, so collecting them often only costs.
-        gc.set_threshold(50_000)
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)  # and a last collection would only delay the exit
 
     # Before plugins that read the theme or the Markdown extensions.
     @event_priority(100)
@@ -60,7 +63,7 @@ class ProofpagesPlugin(BasePlugin[Settings]):
             raise PluginError(str(fault)) from None
         if self.runner and self.runner.project != project:
             self.on_shutdown()
-        self.runner = self.runner or Runner(project)
+        self.runner = self.runner or Runner(project, serving=self.serving)
         self.build = Build(config, self.runner, serving=self.serving)
         config.plugins["proofpages/shortcuts"] = Shortcuts(self.build.memo)
         if not self.dirty:
@@ -121,6 +124,12 @@ class ProofpagesPlugin(BasePlugin[Settings]):
         if self.build.findings and not self.serving and self.given is None:
             raise PluginError("\n\n".join(map(str, self.build.findings)))
 
+    def refuse(self, page: Page, finding: Finding) -> None:
+        """For what the theme finds wrong, once the pages have been rendered."""
+        if not self.serving and self.given is None:
+            raise PluginError(str(finding))
+        self.build.add_finding(page, finding)
+
     def on_serve(self, server: LiveReloadServer, /, *, config: MkDocsConfig, builder: Any) -> None:
         assert self.watcher
         server.watch(str(self.watcher.bell.parent))
@@ -128,7 +137,10 @@ class ProofpagesPlugin(BasePlugin[Settings]):
 
     def on_post_build(self, *, config: MkDocsConfig) -> None:
         self.build.memo.save()
-        if not self.serving:
+        if self.serving:
+            # The last build is all cycles. It is collected once the browser has this one.
+            threading.Timer(0.5, gc.collect).start()
+        else:
             self.on_shutdown()
 
     def on_build_error(self, *, error: Exception) -> None:

@@ -27,11 +27,11 @@ class Aliases(BasePlugin):
             front = FrontMatter(page, config, files)
             for alias in front.texts("aliases"):
                 path = _file_for(alias, front)
-                for taken in (path, *map(str, PurePosixPath(path).parents)):
-                    if owners.get(taken, page.file.src_uri) != page.file.src_uri:
-                        problem = f"the alias `{alias}` is already an address of {owners[taken]}"
-                        raise front.error("aliases", problem, "Remove it from one of the two.")
-                if path in owners:
+                taken = {owners.get(p) for p in (path, *map(str, PurePosixPath(path).parents))}
+                for other in (rivals := taken - {None, page.file.src_uri}):
+                    problem = f"the alias `{alias}` is already an address of {other}"
+                    front.refuse("aliases", problem, "Remove it from one of the two.")
+                if not path or rivals or path in owners:
                     continue
                 owners[path] = page.file.src_uri
                 self.redirects[path] = template.render(
@@ -52,7 +52,8 @@ def _file_for(alias: str, front: FrontMatter) -> str:
     outside = ".." in parts or alias.startswith("//") or (parts[:1] and parts[0].endswith(":"))
     if outside or any(sign in alias for sign in "?#") or any("\\" in p or "\0" in p for p in parts):
         remedy = "Give only the path below the site's root, such as `/2017/04/old-name/`."
-        raise front.error("aliases", f"the alias `{alias}` is not a path in this site", remedy)
+        front.refuse("aliases", f"the alias `{alias}` is not a path in this site", remedy)
+        return ""
     if alias.endswith("/") or not alias.endswith((".html", ".htm")):
         parts.append("index.html")
     return "/".join(parts)

@@ -6,10 +6,10 @@ import posixpath
 import re
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from mkdocs.config.defaults import MkDocsConfig
-from mkdocs.exceptions import PluginError
 from mkdocs.structure.files import Files
 from mkdocs.structure.pages import Page
 
@@ -41,40 +41,46 @@ class FrontMatter:
         source = Path(self.config.docs_dir, self.page.file.src_uri)
         return Finding(place_of(key, source, self.config), problem, remedy)
 
-    def error(self, key: str, problem: str, remedy: str) -> PluginError:
-        return PluginError(str(self.finding(key, problem, remedy)))
+    def refuse(self, key: str, problem: str, remedy: str) -> None:
+        """Fails a build. A server shows it on the page, and the gate goes on to find the rest."""
+        plugin: Any = self.config.plugins["proofpages"]
+        plugin.refuse(self.page, self.finding(key, problem, remedy))
 
     def text(self, key: str) -> str:
         value = self.page.meta.get(key)
         if isinstance(value, list | dict):
-            raise self.error(key, f"`{key}` is not text", "Put it in quotation marks.")
+            self.refuse(key, f"`{key}` is not text", "Put it in quotation marks.")
+            return ""
         return "" if value is None else str(value).strip()
 
     def texts(self, key: str) -> list[str]:
         """One text, or a list of them."""
         values = self._list(key)
         if any(value is None or isinstance(value, list | dict) for value in values):
-            raise self.error(key, f"`{key}` is not text", f'Write `{key}: ["one", "another"]`.')
+            self.refuse(key, f"`{key}` is not text", f'Write `{key}: ["one", "another"]`.')
+            return []
         return [text for value in values if (text := str(value).strip())]
 
     def switch(self, key: str, default: bool = False) -> bool:
         value = self.page.meta.get(key)
         if value is not None and not isinstance(value, bool):
-            raise self.error(key, f"`{key}` is `{value}`", "Write `true` or `false`.")
+            self.refuse(key, f"`{key}` is `{value}`", "Write `true` or `false`.")
+            return default
         return default if value is None else value
 
     def choice(self, key: str, known: Collection[str], default: str) -> str:
         value = self.text(key) or default
         if value != default and value not in known:
             remedy = f"{nearest(value, known)}Choose from: {', '.join(known)}."
-            raise self.error(key, f"there is no {key} `{value}`", remedy)
+            self.refuse(key, f"there is no {key} `{value}`", remedy)
+            return default
         return value
 
     def refuse_near_miss(self, key: str, known: Collection[str]) -> None:
         """For a key that other plugins use too: only a likely misspelling of ours is an error."""
         value = self.page.meta.get(key)
         if isinstance(value, str) and value not in known and (hint := nearest(value, known)):
-            raise self.error(key, f"there is no {key} `{value}`", hint.strip())
+            self.refuse(key, f"there is no {key} `{value}`", hint.strip())
 
     def links(self, key: str) -> list[Data]:
         """A list of `{title, url}`. Either may be missing, and a bare text is whichever it is."""
@@ -84,7 +90,8 @@ class FrontMatter:
                 entry = {"url" if re.match(r"https?://\S+$", entry) else "title": entry}
             if not isinstance(entry, dict) or not (entry.get("title") or entry.get("url")):
                 remedy = "Give each entry a `title:` and a `url:`."
-                raise self.error(key, f"`{entry}` in `{key}` is not a link", remedy)
+                self.refuse(key, f"`{entry}` in `{key}` is not a link", remedy)
+                continue
             url = str(entry.get("url") or "").strip()
             title = str(entry.get("title") or url)
             links.append({"title": title, "url": url and self._address(key, url)})
@@ -103,10 +110,12 @@ class FrontMatter:
         try:
             parts = urlsplit(target)
         except ValueError as error:
-            raise self.error(key, f"`{target}` is not an address: {error}", "Correct it.") from None
+            self.refuse(key, f"`{target}` is not an address: {error}", "Correct it.")
+            return ""
         if parts.scheme and parts.scheme not in LINK_SCHEMES:
             remedy = "Start it with `https://`, or give the path of a file."
-            raise self.error(key, f"`{target}` is not a web address", remedy)
+            self.refuse(key, f"`{target}` is not a web address", remedy)
+            return ""
         if parts.scheme or parts.netloc:
             return target
         path = unquote(parts.path)
