@@ -132,13 +132,7 @@ class Citations:
             if item.key in works:
                 self.cited[item.key] = works[item.key]
                 continue
-            has_year = re.search(r"[A-Za-z]\W?(19|20)\d\d", item.key)
-            meant = citation.bracketed and (
-                works or self.post.cells or (self.post.in_blog and has_year)
-            )
-            if self.post.ordinary:
-                meant = citation.bracketed and nearest(item.key, works)
-            if not meant and (self.post.ordinary or not (works and has_year)):
+            if not self._is_meant(item.key, citation.bracketed):
                 return None
             remedy = f"{nearest(item.key, works)}Add it to a .bib file under the docs folder"
             raise Fault.at(
@@ -149,6 +143,15 @@ class Citations:
         links = "; ".join(self._link(item, citation.bracketed) for item in citation.items)
         text = f"({links})" if citation.bracketed else links
         return f'<span class="pp-citation" data-pp-needs="cells">{text}</span>'
+
+    def _is_meant(self, key: str, bracketed: bool) -> bool:
+        """Whether an unknown key was meant as a citation."""
+        if self.post.ordinary:
+            return bracketed and bool(nearest(key, self._works))
+        has_year = re.search(r"[A-Za-z]\W?(19|20)\d\d", key)
+        if bracketed:
+            return bool(self._works or self.post.cells or has_year)
+        return bool(self._works and has_year)
 
     def _link(self, item: Cited, bracketed: bool) -> str:
         work = self.cited[item.key]

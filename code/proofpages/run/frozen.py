@@ -1,7 +1,5 @@
 """A frozen post is published from its record, for as long as that record is about this post."""
 
-from pathlib import Path
-
 from proofpages.disk import digest
 from proofpages.findings import Fault, Finding
 from proofpages.posts.model import Post
@@ -10,8 +8,6 @@ from proofpages.run.files import MISSING
 from proofpages.run.inputs import Inputs, depends_keys
 from proofpages.run.model import Run
 from proofpages.syntax import meaning
-
-_TOOL = Path(__file__).parent.parent
 
 
 def frozen_run(post: Post, inputs: Inputs) -> Run:
@@ -41,9 +37,11 @@ def frozen_run(post: Post, inputs: Inputs) -> Run:
 def _changed(key: str, then: str, post: Post, inputs: Inputs) -> bool:
     kind, _, subject = key.partition(":")
     path = inputs.project.root / subject
+    # Proofpages' own repository holds the tool beside the blog's code. It counts as a package.
+    tool = inputs.project.code / "proofpages"
     if kind == "depends" and key in depends_keys(post):
         return inputs.value(key, post) not in (then, MISSING) and then != MISSING
-    if kind not in ("module", "file") or path.is_relative_to(_TOOL):
+    if kind not in ("module", "file") or path.is_relative_to(tool):
         return False
     now = inputs.value(key, post)
     if kind == "module" or now == then:
