@@ -246,6 +246,19 @@ def test_an_edit_during_the_run_is_not_missed(blog):
     assert blog.printed("a") == ["2"]
 
 
+def test_data_that_arrives_during_a_run_is_no_result_of_it(blog):
+    # The shell stands in for an author who copies a file in while the post is running.
+    arrive = "ctypes.CDLL(None).system(b'test -e ../../../late || echo 1 > ../../../late')"
+    blog.post(
+        "a",
+        cell(
+            f"import ctypes, os\nhad = ctypes.CDLL(None).access(b'../../../late', 0)\n{arrive}\nhad"
+        ),
+    )
+    assert [blog.build().ran for _ in range(3)] == [["a"], ["a"], []]
+    assert blog.printed("a") == ["0"]
+
+
 def test_a_file_that_native_code_writes_settles(blog):
     code = "import h5py, time\nwith h5py.File('out.h5', 'w') as f: f['t'] = time.time()"
     blog.post("a", cell(code)).post("b", cell(code.replace("out", "other"))).build()

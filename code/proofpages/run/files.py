@@ -21,7 +21,7 @@ MISSING = "missing"
 _LARGEST_HASHED = 1_000_000_000
 _NOT_DATA = re.compile(
     r"\..*|.*(\.(md|ipynb|py[cio]?|typed|bib|css|js|swp|tmp)|~)|Makefile|(LICEN[CS]E|README).*"
-    r"|mkdocs.*\.ya?ml|pyproject\.toml|requirements.*|package(-lock)?\.json|.*\.lock"
+    r"|mkdocs.*\.ya?ml|(pyproject|ruff)\.toml|pytest\.ini|requirements.*|package(-lock)?\.json|.*\.lock"
 )
 _SKIPPED = ("__pycache__", "node_modules")
 _TOOL = Path(__file__).parent.parent

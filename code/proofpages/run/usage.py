@@ -14,6 +14,7 @@ from proofpages.run.packages import providers
 from proofpages.run.preload import Preview
 
 UNSETTLED = "changed during the run"
+_SUSPECT = "perhaps "
 _PATH_KINDS = ("module", "file", "folder", "exists", "setting")
 # Extension modules that open files only through Python, where the probe sees it.
 _SEEN_THROUGH = {
@@ -48,10 +49,18 @@ def note_inputs(
         now = files.data() if "data:" in keys else {}
         changed = {path for path, value in now.items() if before.get(path) != value}
         changed = {path for path in changed if _touched(path, started)}
-        files.written |= {path: now[path] for path in changed}
+        # Native code wrote these, or the author did. They are the post's if it names them, or if
+        # an earlier run left other content in them.
+        named = {os.path.basename(text) for text in seen.strings}
+        for path in changed:
+            earlier = files.written.get(path, "")
+            again = earlier.startswith(_SUSPECT) and earlier != _SUSPECT + now[path]
+            ours = again or os.path.basename(path) in named
+            files.written[path] = now[path] if ours else _SUSPECT + now[path]
         # Files that appeared meanwhile may be another running post's, so they wait their turn.
         after.data = {p: v for p, v in before.items() if p not in written and p not in changed}
-        results = {path for path in files.written if _touched(path, started)}
+        certain = (p for p, value in files.written.items() if not value.startswith(_SUSPECT))
+        results = {path for path in certain if _touched(path, started)}
     written |= results - before.keys()
     if "data:" in keys:
         keys |= {f"file:{path}" for path in _named_files(seen, post) - written}
@@ -66,8 +75,10 @@ def note_inputs(
 
     imports = sorted(seen.imports - sys.stdlib_module_names - {""})
     keys |= {f"import:{post.path.parent / name}" for name in imports}
+    # Private names are start-up hooks, such as setuptools', or come with a public one.
+    loaded = [name for name in report["loaded"] if not name.startswith("_")]
     by_name = providers(after.packages)
-    keys |= {f"package:{p}" for name in report["loaded"] for p in by_name.get(name, ())}
+    keys |= {f"package:{p}" for name in loaded for p in by_name.get(name, ())}
     engines = [name for name in ("tensorflow", "torch", "jax") if name in report["loaded"]]
     frameworks = [f"{name}+" for name in engines]
     keys |= {"python:", f"settings:{' '.join(imports + frameworks)}", *depends_keys(post)}
