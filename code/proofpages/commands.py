@@ -8,13 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from proofpages.drift import report
+from proofpages.findings import counted
+from proofpages.run.progress import log
 
 if TYPE_CHECKING:
     from proofpages.drift.scope import Scope
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def _say(text: str) -> None:
@@ -25,7 +23,6 @@ def set_up_log(verbose: bool) -> None:
     """Show the runner's lines. MkDocs' own become findings, or are not wanted."""
     logging.getLogger("mkdocs").addHandler(logging.NullHandler())
     logging.getLogger("mkdocs").setLevel(logging.INFO)  # as in a build, whose conversions it shares
-    log = logging.getLogger("mkdocs.plugins.proofpages.runner")
     log.handlers, log.propagate = [logging.StreamHandler(sys.stderr)], False
     log.setLevel(logging.DEBUG if verbose else logging.INFO)
 
@@ -49,9 +46,9 @@ def check(args: Namespace) -> int:
         return int(bool(findings))
     if args.json:
         Path(args.json).write_text(report.as_json(findings), "utf-8")
-    outcome = f"Check failed: {_count(len(findings), 'finding')}."
+    outcome = f"Check failed: {counted(len(findings), 'finding')}."
     if not findings:
-        outcome = f"Check passed: {_count(len(scope.posts), 'page')}, {_count(passed, 'test')}."
+        outcome = f"Check passed: {counted(len(scope.posts), 'page')}, {counted(passed, 'test')}."
     report.show(findings, outcome, scope.project.root)
     return int(bool(findings))
 
@@ -62,7 +59,7 @@ def _accept(config: Path, names: list[str], refresh: bool = False) -> int:
     scope = _scope(config, names)
     if findings := accept(scope, _say, refresh=refresh):
         report.show(
-            findings, f"Not accepted: {_count(len(findings), 'finding')}.", scope.project.root
+            findings, f"Not accepted: {counted(len(findings), 'finding')}.", scope.project.root
         )
     return int(bool(findings))
 
@@ -95,7 +92,7 @@ def import_(args: Namespace) -> int:
 
     left = import_site(args.old, args.new, args.source)
     code = _accept(args.new / "mkdocs.yml", [])
-    outcome = f"{_count(len(left), 'place')} to look at, listed above" if left else "all converted"
+    outcome = f"{counted(len(left), 'place')} to look at, listed above" if left else "all converted"
     for finding in left:
         _say(f"{finding}\n")
     print(f"Wrote {args.new}: {outcome}.")

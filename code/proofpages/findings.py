@@ -53,6 +53,10 @@ class UsageError(Exception):
     """A wrong command line or configuration: exit code 2."""
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
 def nearest(word: str, known: Iterable[str]) -> str:
     """A sentence that suggests the known word most like `word`, or nothing."""
     matches = get_close_matches(word, list(known), n=1)

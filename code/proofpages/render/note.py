@@ -2,13 +2,10 @@
 
 from html import escape
 
+from proofpages.findings import counted
 from proofpages.posts.model import Cell, Fence, Listing, Post
 from proofpages.run.model import Run
 from proofpages.run.stamps import Stamp
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def _claims(post: Post, stamp: Stamp) -> list[str]:
@@ -21,16 +18,16 @@ def _claims(post: Post, stamp: Stamp) -> list[str]:
             "again. Its cells, and the project code that they ran, have not changed since."
         )
     if stamp.passed:
-        claims.append(f"The project's {_count(stamp.passed, 'test')} passed.")
+        claims.append(f"The project's {counted(stamp.passed, 'test')} passed.")
     if any(stamp.tests.values()):
         claims.append("Passing tests ran every line of the listed functions.")
     elif post.all(Listing):
         claims.append("The listings match the project's code.")
     if loose := sum(c.options.shows_output and not c.options.compare for c in post.cells):
-        claims.append(f"The output of {_count(loose, 'cell')} was not compared.")
+        claims.append(f"The output of {counted(loose, 'cell')} was not compared.")
     unchecked = [fence for fence in post.all(Fence) if fence.unchecked]
     if skipped := len(unchecked) + sum(not cell.options.eval for cell in post.all(Cell)):
-        claims.append(f"Code labelled unchecked ({_count(skipped, 'block')}) was left out.")
+        claims.append(f"Code labelled unchecked ({counted(skipped, 'block')}) was left out.")
     return claims
 
 

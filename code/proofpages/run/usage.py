@@ -43,24 +43,9 @@ def note_inputs(
     if not _SEEN_THROUGH.issuperset(report["native"]):
         keys.add("data:")
 
-    # Whatever the post wrote is its result, and no input of the other posts.
-    with files.lock:
-        files.written |= {path: files.digest(path) for path in written}
-        now = files.data() if "data:" in keys else {}
-        changed = {path for path, value in now.items() if before.get(path) != value}
-        changed = {path for path in changed if _touched(path, started)}
-        # Native code wrote these, or the author did. They are the post's if it names them, or if
-        # an earlier run left other content in them.
-        named = {os.path.basename(text) for text in seen.strings}
-        for path in changed:
-            earlier = files.written.get(path, "")
-            again = earlier.startswith(_SUSPECT) and earlier != _SUSPECT + now[path]
-            ours = again or os.path.basename(path) in named
-            files.written[path] = now[path] if ours else _SUSPECT + now[path]
-        # Files that appeared meanwhile may be another running post's, so they wait their turn.
-        after.data = {p: v for p, v in before.items() if p not in written and p not in changed}
-        certain = (p for p, value in files.written.items() if not value.startswith(_SUSPECT))
-        results = {path for path in certain if _touched(path, started)}
+    changed, results = _note_writes(files, written, seen, before, started, blind="data:" in keys)
+    # Files that appeared meanwhile may be another running post's, so they wait their turn.
+    after.data = {p: v for p, v in before.items() if p not in written and p not in changed}
     written |= results - before.keys()
     if "data:" in keys:
         keys |= {f"file:{path}" for path in _named_files(seen, post) - written}
@@ -101,6 +86,36 @@ def note_inputs(
             moved = bool(changed & before.keys())
         key = f"{kind.removeprefix('library-')}:{subject}"
         run.inputs[key] = UNSETTLED if moved else after.value(key, post)
+
+
+def _note_writes(
+    files: Files,
+    written: set[str],
+    seen: Preview,
+    before: dict[str, str],
+    started: int,
+    *,
+    blind: bool,
+) -> tuple[set[str], set[str]]:
+    """Whatever a post wrote is its result, and no input of the other posts.
+
+    Returns the data that changed during the run, and what posts surely wrote in that time.
+    """
+    with files.lock:
+        files.written |= {path: files.digest(path) for path in written}
+        now = files.data() if blind else {}
+        changed = {path for path, value in now.items() if before.get(path) != value}
+        changed = {path for path in changed if _touched(path, started)}
+        # Native code wrote these, or the author did. They are the post's if it names them, or if
+        # an earlier run left other content in them.
+        named = {os.path.basename(text) for text in seen.strings}
+        for path in changed:
+            earlier = files.written.get(path, "")
+            again = earlier.startswith(_SUSPECT) and earlier != _SUSPECT + now[path]
+            ours = again or os.path.basename(path) in named
+            files.written[path] = now[path] if ours else _SUSPECT + now[path]
+        certain = (p for p, value in files.written.items() if not value.startswith(_SUSPECT))
+        return changed, {path for path in certain if _touched(path, started)}
 
 
 def _touched(path: str, started: int) -> bool:

@@ -12,7 +12,8 @@ from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page
 from mkdocs.utils import get_relative_url
 
-STATIC = Path(__file__).parents[2] / "static"
+from proofpages.displays import STATIC
+
 PUBLISHED = "assets/proofpages"
 STYLESHEET = f"{PUBLISHED}/site.css"
 # Maths is typeset by the build, so readers never need KaTeX's script.
