@@ -225,6 +225,14 @@ def test_a_damaged_cache_entry_runs_again(blog, damage):
     assert blog.printed("a") == ["42"]
 
 
+def test_git_ignores_the_whole_cache(blog):
+    blog.post("a", cell("'secret'", include=False)).build()
+    git = shutil.which("git") or pytest.skip("needs git")
+    blog.run(git, "init", "-q", expect=0)
+    assert blog.files(".cache/proofpages/runs")
+    assert ".cache" not in blog.run(git, "status", "--porcelain", "-uall", expect=0).text
+
+
 def test_the_cache_forgets_posts_that_are_gone(blog):
     blog.post("a", cell("1")).post("b", cell("2")).build()
     blog.post("a", cell("3")).write({f"{POSTS}/b.md": None}).build()

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from proofpages.disk import write_atomically
 from proofpages.findings import Fault
 from proofpages.posts.model import Post
 from proofpages.project import Project
@@ -41,6 +42,9 @@ class Runner:
 
     def __init__(self, project: Project, *, serving: bool = False) -> None:
         self.project, self.files = project, Files(project)
+        # The cache holds output that posts hide, and an older site's .gitignore does not know it.
+        with suppress(OSError):
+            write_atomically(project.cache / ".gitignore", b"*\n")
         self.progress = Progress()
         self._jobs: dict[str, _Job] = {}
         asked = os.environ.get("PROOFPAGES_JOBS", "")

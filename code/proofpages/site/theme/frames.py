@@ -13,6 +13,7 @@ from mkdocs.structure.nav import Navigation
 from mkdocs.structure.pages import Page
 from mkdocs.utils.templates import TemplateContext
 
+from proofpages.project import CACHE
 from proofpages.site.theme.pages import once_pages_are_read, paginated
 
 TITLE = "\0title\0"
@@ -24,11 +25,10 @@ class Frames(BasePlugin):
     @once_pages_are_read
     def on_env(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
         self.blocks: dict[tuple[str, str, int], str] = {}
-        folder = Path(config.config_file_path or ".").parent / ".cache/proofpages/templates"
+        folder = Path(config.config_file_path or ".").parent / CACHE / "templates"
         # A project that cannot be written to is built without the cache.
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
-            (folder / ".gitignore").write_text("*\n")
             env.bytecode_cache = FileSystemBytecodeCache(str(folder))
 
     def on_page_context(
