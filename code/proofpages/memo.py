@@ -3,11 +3,14 @@
 import os
 import pickle
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from proofpages.disk import write_atomically
+from proofpages.disk import digest, write_atomically
+
+T = TypeVar("T")
 
 
 def tool_state() -> list[tuple[str, int]]:
@@ -45,6 +48,13 @@ class Memo:
 
     def put(self, key: str, value: Any) -> None:
         self.new[key] = pickle.dumps(value)
+
+    def call(self, function: Callable[..., T], *arguments: str | int) -> T:
+        """For a function whose result depends on its arguments alone, and is never None."""
+        key = digest("\0".join([function.__name__, *map(str, arguments)]))
+        if (result := self.get(key)) is None:
+            self.put(key, result := function(*arguments))
+        return result
 
     def save(self) -> None:
         if self.new != self.old:

@@ -1,4 +1,4 @@
-"""Keeps a piece of HTML to itself, as Jupyter keeps each cell."""
+"""Tags in a piece of HTML: keeping them to it, as Jupyter does in each cell, or dropping some."""
 
 import re
 from collections import Counter
@@ -11,6 +11,8 @@ _LASTING = re.compile(
     "div|details|center|section|aside|blockquote|figure|table|[uod]l|pre|p|form|article|h[1-6]"
     "|[bius]|em|strong|font|a|code|small|big|su[bp]"
 )
+_CODE = re.compile(r"(?s)<pre>.*?</pre>")
+_COLOURS = re.compile(r"</?span[^>]*>")
 
 
 class Balance:
@@ -46,3 +48,8 @@ class Balance:
 def balanced(html: str) -> str:
     balance = Balance()
     return balance.feed(html) + balance.closing()
+
+
+def uncoloured(html: str) -> str:
+    """Most of a post's tags are the colours of its code, which mean nothing off the page."""
+    return _CODE.sub(lambda code: _COLOURS.sub("", code[0]), html)

@@ -104,7 +104,10 @@ class Citations:
     def __init__(self, library: Library, post: Post) -> None:
         self.library, self.post = library, post
         self.cited: dict[str, Entry] = {}
-        self._link_names = set(re.findall(r"(?m)^ *(\[@[^]]+\]): ", post.text))
+
+    @cached_property
+    def _link_names(self) -> set[str]:
+        return set(re.findall(r"(?m)^ *(\[@[^]]+\]): ", self.post.text))
 
     @cached_property
     def _works(self) -> dict[str, Entry]:

@@ -38,8 +38,9 @@ def _seal(run: Run) -> str:
 
 
 def prune(folder: Path, wanted: Iterable[Path]) -> None:
-    keep = set(wanted)
-    for path in folder.rglob("*.*"):
+    present = list(folder.rglob("*.*"))
+    keep = set(wanted if present else ())
+    for path in present:
         with suppress(OSError):
             # Another build may be writing a temporary file just now.
             if path not in keep and (

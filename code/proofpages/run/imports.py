@@ -11,6 +11,14 @@ HEAVY = (
     *("tensorflow", "keras", "torch", "jax", "sklearn", "numpy", "matplotlib"),
     *("matplotlib.pyplot", "pandas", "scipy", "scipy.stats", "seaborn", "sympy", "plotly.express"),
 )
+# What the first use of one of those would import, in every kernel.
+COMPANIONS = {
+    "matplotlib.pyplot": (
+        "matplotlib.backends.backend_agg",
+        "PIL.JpegImagePlugin",
+        "PIL.GifImagePlugin",
+    )
+}
 
 Around = Callable[[str], AbstractContextManager[object]]
 

@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import Any
 
 from ipykernel import iostream, kernelapp
+from traitlets.config import Config
 
 from proofpages.run.imports import HEAVY, ImportHook
 from proofpages.run.probe import PROBE, owner
@@ -21,20 +22,32 @@ _SEEDERS = {
     "torch": lambda module: module.manual_seed(0),
 }
 _PR_SET_CHILD_SUBREAPER = 36
-_SETTINGS = [
+_SETTINGS = Config(
     # The runner reads the two descriptors itself, after each cell, so their order is fixed.
-    "--IPKernelApp.capture_fd_output=False",
-    "--HistoryManager.enabled=False",
-    "--InteractiveShell.xmode=Plain",
-    "--InlineBackend.figure_formats=retina",
-]
+    IPKernelApp={"capture_fd_output": False},
+    HistoryManager={"enabled": False},
+    InteractiveShell={"xmode": "Plain"},
+    InlineBackend={"figure_formats": {"retina"}},
+)
+_AT_START = (
+    *("ipykernel.debugger", "tornado.platform.asyncio", "IPython.extensions.storemagic"),
+    *("IPython.core.debugger", "IPython.core.completerlib", "IPython.core.oinspect"),
+)
 
-# A kernel imports these as it starts. Here it is done once for all that are forked.
-for _name in ("ipykernel.debugger", "IPython.core.debugger", "IPython.core.completerlib"):
+# A kernel imports these as it starts. Here it is done once for all that are forked, and without
+# the slow debugpy, since nobody attaches a debugger to a build.
+sys.modules["debugpy"] = None  # type: ignore[assignment]
+for _name in _AT_START:
     with suppress(ImportError):
         import_module(_name)
+del sys.modules["debugpy"]
 
 PROBE.install()
+
+
+class _App(kernelapp.IPKernelApp):
+    def parse_command_line(self, argv: object = None) -> None:
+        """There is none, and setting up the parser takes a fifth of the start."""
 
 
 @contextmanager
@@ -72,8 +85,8 @@ def main(connection_file: str, root: str) -> None:
     if sys.platform == "linux":
         # Orphans become the kernel's children, and so are found and ended with it.
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
-    app = kernelapp.IPKernelApp.instance()
-    app.initialize(["-f", connection_file, *_SETTINGS])
+    app = _App.instance(config=_SETTINGS, connection_file=connection_file)
+    app.initialize([])
     app.shell.events.register("post_execute", _flush_descriptors)
     for number, stream in ((1, sys.stdout), (2, sys.stderr)):
         vars(stream)["fileno"] = partial(int, number)

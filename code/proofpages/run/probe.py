@@ -8,6 +8,7 @@ import sysconfig
 from collections.abc import Iterator, Sequence
 from functools import cache, wraps
 from importlib.util import source_from_cache
+from itertools import takewhile
 from traceback import walk_stack
 from types import FrameType
 from typing import Any
@@ -24,7 +25,13 @@ LIBRARIES = tuple(
 _SYSTEM = ("/proc/", "/sys/", "/dev/", "/usr/", "/etc/", "/System/", "/Library/")
 _SETTINGS = ("keras.json", "matplotlibrc")
 _SPAWNS = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.fork", "os.forkpty")
+_EVENTS = {
+    *("open", "os.listdir", "os.scandir", "os.rename", "os.putenv", "os.unsetenv"),
+    *("sqlite3.connect", "ctypes.dlopen", *_SPAWNS),
+}
 _UNAUDITED_SPAWNS = ("spawn_posix", "spawn_win32", "forkserver")
+# Stands in `sys.modules`, which keeps its order, after the modules that have been noted.
+_NOTED = "_proofpages_noted"
 _WRITES = os.O_WRONLY | os.O_RDWR
 
 
@@ -72,26 +79,41 @@ class Probe:
         self.root = ""
         self.keys: set[str] = set()
         self.written: set[str] = set()
+        self.loaded: set[str] = set()
+        self.native: set[str] = set()
         # The only variables that the post may set, when its packages were imported beforehand.
         self.foreseen: dict[str, str] | None = None
 
     def install(self) -> None:
-        sys.addaudithook(self._audit)
+        # Called at every `id()`. Python calls a plain function five times faster than a method.
+        def hook(event: str, args: tuple[Any, ...]) -> None:
+            if event in _EVENTS:
+                self._audit(event, args)
+
+        sys.addaudithook(hook)
         self._watch_environment()
         for name in ("stat", "lstat", "access"):
             self._watch_stat(name)
 
+    def note_modules(self) -> None:
+        """Those imported since the last call. To look at one costs a forked kernel a page."""
+        for name in list(takewhile(_NOTED.__ne__, reversed(sys.modules))):
+            self.loaded.add(name.partition(".")[0])
+            module = sys.modules.get(name)
+            file = vars(module).get("__file__") if type(module) is type(sys) else None
+            if str(file).endswith((".so", ".pyd")):
+                self.native.add(_package(file))
+        sys.modules[_NOTED] = sys.modules.pop(_NOTED, None) or type(sys)(_NOTED)
+
     def report(self, path: str) -> None:
-        modules = list(sys.modules.items())
-        files = {name: vars(m).get("__file__") for name, m in modules if type(m) is type(sys)}
-        native = (n for n, f in files.items() if str(f).endswith((".so", ".pyd")))
+        self.note_modules()
         if any(f"multiprocessing.popen_{how}" in sys.modules for how in _UNAUDITED_SPAWNS):
             self.keys.add("spawned:")
         report = {
             "keys": sorted(self.keys),
             "written": sorted(self.written),
-            "loaded": sorted({name.partition(".")[0] for name, _ in modules}),
-            "native": sorted({_package(files[name]) for name in native}),
+            "loaded": sorted(self.loaded),
+            "native": sorted(self.native),
         }
         with open(path, "w", encoding="utf-8") as file:
             json.dump(report, file)
@@ -99,8 +121,6 @@ class Probe:
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
         if event == "open":
             self._opened(args[0], args[2])
-        elif not event.startswith(("os.", "sub", "sqlite3.connect", "ctypes.dlopen")):
-            return
         elif event in ("os.listdir", "os.scandir"):
             if (path := self._path(args[0] or ".")) and _caller() in ("user", "library", "thread"):
                 self.keys.add(f"folder:{path}")
@@ -184,7 +204,9 @@ class Probe:
 
         class Watched(type(os.environ)):  # type: ignore[misc]
             def __getitem__(self, name: str) -> str:
-                caller = _caller()
+                # A library may ask a hundred times, from deep in its stack.
+                again = f"library-env:{name}" in keys and not _asked_by_user()
+                caller = "" if again else _caller()
                 if caller == "user":
                     keys.add(f"env:{name}")
                 elif caller == "library":

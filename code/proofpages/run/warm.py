@@ -17,6 +17,8 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any, NoReturn
 
+from proofpages.run.imports import COMPANIONS
+
 
 def say(channel: socket.socket, message: Any) -> None:
     with suppress(OSError):
@@ -61,9 +63,14 @@ class Warm:
 
     def serve(self) -> None:
         signal.signal(signal.SIGTERM, lambda *_: self.control.shutdown(socket.SHUT_RD))
+        self.alarm = rung, bell = socket.socketpair()
+        bell.setblocking(False)
+        signal.set_wakeup_fd(bell.fileno())
+        signal.signal(signal.SIGCHLD, lambda *_: None)
         while True:
-            watched = [self.control, *self.kernels.values()]
-            ready, _, _ = select.select(watched, [], [], 0.02 if self.kernels else None)
+            ready, _, _ = select.select([self.control, rung, *self.kernels.values()], [], [])
+            if rung in ready:
+                rung.recv(4096)
             for pid, channel in list(self.kernels.items()):
                 if channel in ready:
                     _kill(pid)
@@ -93,7 +100,8 @@ class Warm:
         if "command" in request:
             self._launch(request, channel)
         elif request and (pid := os.fork()) == 0:
-            for other in (self.control, *self.kernels.values()):
+            signal.set_wakeup_fd(-1)
+            for other in (self.control, *self.alarm, *self.kernels.values()):
                 other.close()
             self.control, self.kernels = channel, {}
             self._become(request)
@@ -122,7 +130,8 @@ class Warm:
         return say(channel, program.pid)
 
     def _become(self, request: dict[str, Any]) -> NoReturn:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        for number in (signal.SIGTERM, signal.SIGCHLD):
+            signal.signal(number, signal.SIG_DFL)
         try:
             if "kernel" in request:
                 self._be_kernel(request)
@@ -140,6 +149,9 @@ class Warm:
             gc.disable()
             import_module(name)
             self.imported.append(name)
+            for companion in COMPANIONS.get(name, ()):
+                import_module(companion)
+            import_module("proofpages.run.probe").PROBE.note_modules()
             # Frozen objects are never visited again, so forks share their pages.
             gc.freeze()
             gc.enable()

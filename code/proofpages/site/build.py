@@ -30,7 +30,7 @@ from proofpages.site.config import blog_plugins
 from proofpages.site.converting import Converter
 from proofpages.site.drafts import hide_drafts
 from proofpages.site.excerpts import CutExcerpt, opening
-from proofpages.site.links import Links, anchors
+from proofpages.site.links import Links, anchors, may_hold_addresses
 from proofpages.site.placing import add_blog_index, place, twin_path
 from proofpages.site.shortcuts import reading_minutes
 from proofpages.site.sources import open_memo, read_sources
@@ -74,7 +74,6 @@ class Build:
         self.posts = posts = [post for uri, post in sources.posts.items() if uri not in hidden]
         self.runs = self.runner.start(posts) if given is None else given
         self.deadline = None if patience is None else time.monotonic() + patience
-        self.separator = blogs[0].config.post_excerpt_separator if blogs else "<!-- more -->"
         timed = (blog.config for blog in blogs if blog.config.post_readtime)
         self.reading_speed = next((each.post_readtime_words_per_minute for each in timed), 0)
         hide_drafts(files, sources, hidden, self.config, self.project)
@@ -148,23 +147,31 @@ class Build:
         if not (self.links.files.get_file_from_path(uri) or hidden or uri.endswith(".md")):
             self.links.add(File(uri, config.docs_dir, config.site_dir, config.use_directory_urls))
 
+    def has(self, page: Page) -> bool:
+        return page.file.src_uri in self.articles
+
     def content(self, page: Page, html: str) -> str:
         if (article := self.articles.get(page.file.src_uri)) is None:
             return html
+        source = page.markdown or ""
+        raw = article.fragments or may_hold_addresses(source) or not self.converter.is_whole(source)
+
+        def finished(html: str) -> str:
+            return self.links.rebase_raw(article.fill(html), page.file) if raw else html
+
         if article.uri in self.framed:
             Page.render(page, self.config, self.links.files)
             html = jupyter.weave(html, article.fill(page.content or ""), article)
             self._publish(article)
             content = jupyter.link_styles(self.links.rebase_raw(html, page.file))
         else:
-            content = self.links.rebase_raw(article.fill(html), page.file)
+            content = finished(html)
         if article.fragments and page.present_anchor_ids is not None:
             page.present_anchor_ids.update(anchors(content))
-        if stock := getattr(page, "excerpt", None):
-            above = self.links.rebase_raw(article.fill(opening(html, self.separator)), page.file)
-            page.excerpt = CutExcerpt(stock, above, self.config)  # type: ignore[attr-defined]
-            if (facts := stock.config).readtime is None and self.reading_speed:
-                facts.readtime = reading_minutes(content, self.reading_speed)
+        if isinstance(excerpt := getattr(page, "excerpt", None), CutExcerpt):
+            excerpt.cut(finished(opening(html, excerpt.separator)))
+            if (facts := excerpt.config).readtime is None and self.reading_speed:
+                facts.readtime = self.memo.call(reading_minutes, content, self.reading_speed)
         if picture := self.links.first_picture(content, page.file):
             page.meta.setdefault("thumbnail", picture.src_uri)
         return content

@@ -6,10 +6,10 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+from jinja2 import Environment
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.plugins import BasePlugin, event_priority
 from mkdocs.structure.files import Files
-from mkdocs.structure.nav import Navigation
 
 
 class Clearing(BasePlugin):
@@ -28,9 +28,9 @@ class Clearing(BasePlugin):
             for path in old:
                 path.rename(aside / path.name)
 
-    # After the posts are converted, since workers are forked only while there are no threads.
+    # After the posts are converted and indexed: workers are forked only while there are no threads.
     @event_priority(-110)
-    def on_nav(self, nav: Navigation, /, *, config: MkDocsConfig, files: Files) -> None:
+    def on_env(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
         self.deleting.start()
 
     def on_post_build(self, *, config: MkDocsConfig) -> None:

@@ -15,7 +15,7 @@ from mkdocs.structure.toc import TableOfContents
 
 from proofpages.disk import digest
 from proofpages.memo import Memo
-from proofpages.site.workers import in_parallel
+from proofpages.site.workers import in_parallel, workers_can_start
 
 # Their output depends on the text alone. Other extensions may read files, or talk to a plugin.
 _PURE = ("markdown.", "pymdownx.", "material.extensions.emoji")
@@ -91,7 +91,8 @@ def _fingerprint(config: MkDocsConfig) -> str | None:
     known = {entry.name: entry.value for entry in get_installed_extensions()}
     pure = all(known.get(name, name).startswith(_PURE) for name in names)
     level = logging.getLogger("mkdocs").getEffectiveLevel()
-    return f"{settings}{level}" if pure and not any(x in settings for x in _IMPURE) else None
+    pure = pure and not any(word in settings for word in _IMPURE)
+    return digest(f"{settings}{level}") if pure else None
 
 
 class Converter:
@@ -99,8 +100,12 @@ class Converter:
         self.config, self.files, self.memo = config, files, memo
         self.settings = _fingerprint(config)
 
+    def is_whole(self, markdown: str) -> bool:
+        """Whether this text is all that its conversion reads."""
+        return bool(self.settings) and "-8<-" not in markdown
+
     def _key(self, page: Page, markdown: str) -> str | None:
-        if not self.settings or "-8<-" in markdown:
+        if not self.is_whole(markdown):
             return None
         return digest(f"html {self.settings} {page.file.src_uri} {page.file.url} {markdown}")
 
@@ -115,6 +120,8 @@ class Converter:
 
     def prepare(self, pages: list[tuple[Page, str]]) -> None:
         """Convert ahead, on all cores. A plugin that then changes the text only wastes the work."""
+        if not workers_can_start():
+            return
         keys = ((self._key(page, markdown), page, markdown) for page, markdown in pages)
         jobs = {k: partial(self._convert, p, m) for k, p, m in keys if k and k not in self.memo}
         for converted, key in zip(in_parallel(list(jobs.values())), jobs, strict=False):

@@ -26,6 +26,10 @@ def rewrite(html: str, change: Callable[[str], str]) -> str:
     return _TAG.sub(lambda tag: _ADDRESS.sub(address, tag[0]), html)
 
 
+def may_hold_addresses(text: str) -> bool:
+    return bool(_TAG.search(text))
+
+
 def addresses(html: str) -> list[str]:
     found: list[str] = []
     rewrite(html, lambda address: found.append(address) or address)  # type: ignore[func-returns-value]

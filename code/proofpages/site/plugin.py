@@ -19,11 +19,14 @@ from proofpages.findings import Fault, Finding
 from proofpages.run.model import Run
 from proofpages.run.runner import Runner
 from proofpages.site import theme
+from proofpages.site.answering import Answering
 from proofpages.site.authors import check_authors_files
 from proofpages.site.build import Build
 from proofpages.site.clearing import Clearing
 from proofpages.site.config import Settings, add_extensions, project_of
+from proofpages.site.excerpts import Excerpts
 from proofpages.site.shortcuts import Shortcuts
+from proofpages.site.theme.loading import compile_ahead
 from proofpages.site.watching import Watcher
 
 # How long a server waits for runs before it shows the site without them: at first, and later.
@@ -36,6 +39,7 @@ class ProofpagesPlugin(BasePlugin[Settings]):
         self.dirty = True  # until MkDocs says otherwise
         self.runner: Runner | None = None
         self.watcher: Watcher | None = None
+        self.answering: Answering | None = None
         self.build: Build
         self.added: list[str] = []
         self.builds = 0
@@ -62,14 +66,17 @@ class ProofpagesPlugin(BasePlugin[Settings]):
         except Fault as fault:
             raise PluginError(str(fault)) from None
         if self.runner and self.runner.project != project:
-            self.on_shutdown()
+            self._close()
         self.runner = self.runner or Runner(project, serving=self.serving)
         self.build = Build(config, self.runner, serving=self.serving)
         config.plugins["proofpages/shortcuts"] = Shortcuts(self.build.memo)
+        config.plugins["proofpages/excerpts"] = Excerpts(self.build.has)
         if not self.dirty:
             config.plugins["proofpages/clearing"] = Clearing(project.cache / "old-site")
         if self.serving:
             self.watcher = self.watcher or Watcher(self.runner.files)
+        if self.answering and self.answering.current:
+            config.plugins["proofpages/rebuild"] = self.answering.current
 
     # After mkdocs-jupyter has claimed files (0), before the blog plugin looks for posts (-50).
     @event_priority(-25)
@@ -89,6 +96,8 @@ class ProofpagesPlugin(BasePlugin[Settings]):
     @event_priority(-100)
     def on_nav(self, nav: Navigation, /, *, config: MkDocsConfig, files: Files) -> None:
         self.build.prepare(files)
+        if not self.serving and not all(run.done() for run in self.build.runs.values()):
+            compile_ahead(config)
 
     # First, so that other plugins work on the post's text and not on its twin's.
     @event_priority(200)
@@ -130,10 +139,12 @@ class ProofpagesPlugin(BasePlugin[Settings]):
             raise PluginError(str(finding))
         self.build.add_finding(page, finding)
 
+    # Last, since other plugins may name the server's own builder to it.
+    @event_priority(-100)
     def on_serve(self, server: LiveReloadServer, /, *, config: MkDocsConfig, builder: Any) -> None:
         assert self.watcher
-        server.watch(str(self.watcher.bell.parent))
-        self.watcher.start()
+        self.watcher.start(server)
+        self.answering = None if self.dirty else Answering(server)
 
     def on_post_build(self, *, config: MkDocsConfig) -> None:
         self.build.memo.save()
@@ -141,13 +152,20 @@ class ProofpagesPlugin(BasePlugin[Settings]):
             # The last build is all cycles. It is collected once the browser has this one.
             threading.Timer(0.5, gc.collect).start()
         else:
-            self.on_shutdown()
+            self._close()
 
     def on_build_error(self, *, error: Exception) -> None:
         if not self.serving:
-            self.on_shutdown()
+            self._close()
 
+    # First, while a rebuild that is under way still has the other plugins' folders.
+    @event_priority(100)
     def on_shutdown(self) -> None:
+        if self.answering:
+            self.answering.stop()
+        self._close()
+
+    def _close(self) -> None:
         if self.runner:
             self.runner.close()
         self.runner = None

@@ -3,8 +3,10 @@
 import math
 import re
 from copy import copy
+from functools import partial
 from typing import Any
 
+from jinja2 import Environment
 from material.plugins.blog.structure import Post
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.plugins import BasePlugin, CombinedEvent, event_priority
@@ -16,10 +18,10 @@ from mkdocs.utils.templates import TemplateContext
 from proofpages.disk import digest
 from proofpages.memo import Memo
 from proofpages.site.config import blog_plugins
+from proofpages.site.workers import in_parallel, workers_can_start
+from proofpages.tags import uncoloured
 
 _NOT_READ = re.compile(r"(?s)<(pp-output|pp-math|aside|script|style|svg)\b.*?</\1>")
-_HIGHLIGHTED = re.compile(r"(?s)<pre>.*?</pre>")
-_TOKEN_TAGS = re.compile(r"</?span[^>]*>")
 _SECONDS_A_PICTURE = 10
 
 
@@ -41,10 +43,29 @@ def reading_minutes(html: str, words_a_minute: int) -> int:
     return max(1, math.ceil(words / words_a_minute + pictures * _SECONDS_A_PICTURE / 60))
 
 
+def _search(config: MkDocsConfig) -> Any:
+    return config.plugins.get("material/search")
+
+
+def _search_key(page: Page, config: MkDocsConfig) -> str | None:
+    """Nothing for a page that is left to the search plugin."""
+    search = _search(config)
+    if not (search and search.config.enabled and isinstance(page, Post)) or "search" in page.meta:
+        return None
+    facts = [page.url, page.meta["title"], page.meta.get("tags"), search.config.data]
+    return digest(f"search {facts} {page.content}")
+
+
+def _entries(page: Page, config: MkDocsConfig) -> list[Any]:
+    index, plain = copy(_search(config).search_index), copy(page)
+    index.entries, plain.content = [], uncoloured(page.content or "")
+    index.add_entry_from_context(plain)
+    return index.entries
+
+
 class Shortcuts(BasePlugin):
     def __init__(self, memo: Memo) -> None:
         self.memo = memo
-        self.aside: list[str] = []
         self.indexed = False
 
     # Just after the blog plugin has made its list.
@@ -53,46 +74,27 @@ class Shortcuts(BasePlugin):
         for plugin in blog_plugins(config):
             plugin.blog.posts = _Posts(plugin.blog.posts)
 
-    # At -50 the blog plugin sets up a converter for each excerpt, which ours never uses.
-    @event_priority(-49.9)
-    def _no_extensions(
-        self, markdown: str, /, *, page: Page, config: MkDocsConfig, files: Files
-    ) -> None:
-        self.aside = config.markdown_extensions
-        if isinstance(page, Post):
-            config["markdown_extensions"] = []
-
-    @event_priority(-50.1)
-    def _extensions(
-        self, markdown: str, /, *, page: Page, config: MkDocsConfig, files: Files
-    ) -> None:
-        config["markdown_extensions"] = self.aside
-
-    on_page_markdown = CombinedEvent(_no_extensions, _extensions)
+    # Last, so that the posts are as search would find them. If they change, this is only wasted.
+    @event_priority(-100)
+    def on_env(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
+        if workers_can_start():
+            posts = (post for blog in blog_plugins(config) for post in blog.blog.posts)
+            keys = ((_search_key(post, config), post) for post in posts if post.content)
+            jobs = {k: partial(_entries, p, config) for k, p in keys if k and k not in self.memo}
+            for entries, key in zip(in_parallel(list(jobs.values())), jobs, strict=False):
+                self.memo.put(key, entries)
 
     # Search reads each page at 0. Posts are indexed just before, or given last time's entries.
     @event_priority(0.1)
     def _index(
         self, context: TemplateContext, /, *, page: Page, config: MkDocsConfig, nav: Navigation
     ) -> None:
-        search: Any = config.plugins.get("material/search")
-        wanted = search and search.config.enabled and isinstance(page, Post)
-        self.indexed = bool(wanted) and "search" not in page.meta
-        if not self.indexed:
-            return
-        facts = [page.url, page.meta["title"], page.meta.get("tags"), dict(search.config)]
-        key, index = digest(f"search {facts} {page.content}"), search.search_index
-        if (known := self.memo.get(key)) is not None:
-            index.entries += known
-        else:
-            # Most of a post's tags are the colours of its code.
-            plain, first = copy(page), len(index.entries)
-            plain.content = _HIGHLIGHTED.sub(
-                lambda m: _TOKEN_TAGS.sub("", m[0]), page.content or ""
-            )
-            index.add_entry_from_context(plain)
-            self.memo.put(key, index.entries[first:])
-        page.meta["search"] = {"exclude": True}
+        self.indexed = bool(key := _search_key(page, config))
+        if key:
+            if (entries := self.memo.get(key)) is None:
+                self.memo.put(key, entries := _entries(page, config))
+            _search(config).search_index.entries += entries
+            page.meta["search"] = {"exclude": True}
 
     @event_priority(-0.1)
     def _after_search(

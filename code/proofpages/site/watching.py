@@ -1,14 +1,26 @@
-"""Under `mkdocs serve`, notices changes to whatever a post uses outside the docs folder."""
+"""Under `mkdocs serve`, notices changes at once, and to whatever a post uses outside docs."""
 
 import os
 import threading
 import time
 from contextlib import suppress
 
+from mkdocs.livereload import LiveReloadServer
+from watchdog import events
+from watchdog.observers import Observer
+
 from proofpages.disk import write_atomically
 from proofpages.run.files import Files
 
 _INTERVAL = 0.25
+# An editor saves a file in several steps. A rebuild starts once they have ceased for this long.
+_QUIET = 0.03
+_CHANGES = [
+    events.FileCreatedEvent,
+    events.FileModifiedEvent,
+    events.FileMovedEvent,
+    events.FileDeletedEvent,
+]
 
 
 class Watcher:
@@ -21,6 +33,7 @@ class Watcher:
         self.files, self.bell = files, files.project.cache / "serve" / "bell"
         self.further: set[str] = set()
         self.seen = self._look()
+        self.hint = threading.Event()
         self.ring()
         self.rung = False
 
@@ -33,12 +46,24 @@ class Watcher:
     def ring(self, _: object = None) -> None:
         self.rung = True
         write_atomically(self.bell, b"%d" % time.time_ns())
+        self.hint.set()
 
-    def start(self) -> None:
+    def start(self, server: LiveReloadServer) -> None:
+        server.watch(str(self.bell.parent))
+        server.build_delay = _QUIET
         # A run may have ended before MkDocs began to watch.
         if self.rung:
             threading.Timer(1, self.ring).start()
-        threading.Thread(target=self._watch, daemon=True).start()
+        threading.Thread(target=self._watch, args=[server], daemon=True).start()
+
+    def _listen(self) -> None:
+        """The system's notices only make us look sooner: on shared folders they never come."""
+        handler, observer = events.FileSystemEventHandler(), Observer()
+        handler.on_any_event = lambda event: self.hint.set()  # type: ignore[method-assign]
+        observer.start()
+        for folder in (self.files.project.docs, self.files.project.code):
+            with suppress(OSError):
+                observer.schedule(handler, str(folder), recursive=True, event_filter=_CHANGES)
 
     def _look(self) -> dict[str, object]:
         project = self.files.project
@@ -47,16 +72,22 @@ class Watcher:
         stamps = map(str, project.cache.glob("checked/*.json"))
         return {path: _state(path) for path in (*own, *records, *stamps, *self.further)}
 
-    def _watch(self) -> None:
+    def _watch(self, server: LiveReloadServer) -> None:
+        self._listen()
         took = 0.0
         while True:
             # A project with very many files is looked at less often.
-            time.sleep(max(_INTERVAL, 10 * took))
+            time.sleep(4 * took)
+            hinted = self.hint.wait(max(_INTERVAL, 6 * took))
+            self.hint.clear()
             start = time.thread_time()
             with suppress(OSError):
                 if (now := self._look()) != self.seen:
                     self.seen = now
                     self.ring()
+            for poll in tuple(server.observer.emitters) if hinted or self.hint.is_set() else ():
+                if poll.is_alive():
+                    poll.queue_events(0)
             took = time.thread_time() - start
 
 

@@ -26,9 +26,13 @@ def _do(number: int) -> Any:
     return _jobs[number]()
 
 
+def workers_can_start() -> bool:
+    return cores() > 1 and can_fork() and threading.active_count() == 1
+
+
 def in_parallel(jobs: Sequence[Callable[[], T]]) -> Iterator[T]:
     """The results in order; or none at all, where workers would not pay or not be safe."""
-    if len(jobs) < 4 * _BATCH or cores() == 1 or not can_fork() or threading.active_count() > 1:
+    if len(jobs) < 4 * _BATCH or not workers_can_start():
         return
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context

@@ -30,6 +30,7 @@ def install(config: "MkDocsConfig") -> None:
     from proofpages.site.theme.escaping import Escaping
     from proofpages.site.theme.feed import Feed
     from proofpages.site.theme.frames import Frames
+    from proofpages.site.theme.loading import load_quickly
     from proofpages.site.theme.members import Members
     from proofpages.site.theme.navigation import Navigation
     from proofpages.site.theme.posts import Posts
@@ -39,6 +40,7 @@ def install(config: "MkDocsConfig") -> None:
 
     check_comments(config)
     set_defaults(config)
+    load_quickly(config)
     config.theme.dirs.insert(1 if config.theme.custom_dir else 0, str(TEMPLATES))
     # Those that read pages share one priority, so they run in this order: each builds on the last.
     jobs = (Frames, Members, Projects, Posts, Previews, Slides, Navigation, Aliases, Feed, Escaping)

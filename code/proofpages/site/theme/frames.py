@@ -1,20 +1,15 @@
-"""Spares Jinja from doing the same work twice: across builds, and across the posts of one."""
+"""Renders the frame around a post once for all the posts that have it in common."""
 
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
 
-from jinja2 import Environment, FileSystemBytecodeCache
 from material.plugins.blog.structure import Post
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.plugins import BasePlugin
-from mkdocs.structure.files import Files
 from mkdocs.structure.nav import Navigation
 from mkdocs.structure.pages import Page
 from mkdocs.utils.templates import TemplateContext
 
-from proofpages.project import CACHE
-from proofpages.site.theme.pages import once_pages_are_read, paginated
+from proofpages.site.theme.pages import paginated
 
 TITLE = "\0title\0"
 
@@ -22,14 +17,8 @@ TITLE = "\0title\0"
 class Frames(BasePlugin):
     """Gives templates `shared(name)`, which renders a block once for the pages of a folder."""
 
-    @once_pages_are_read
-    def on_env(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
+    def __init__(self) -> None:
         self.blocks: dict[tuple[str, str, int], str] = {}
-        folder = Path(config.config_file_path or ".").parent / CACHE / "templates"
-        # A project that cannot be written to is built without the cache.
-        with suppress(OSError):
-            folder.mkdir(parents=True, exist_ok=True)
-            env.bytecode_cache = FileSystemBytecodeCache(str(folder))
 
     def on_page_context(
         self, context: TemplateContext, /, *, page: Page, config: MkDocsConfig, nav: Navigation

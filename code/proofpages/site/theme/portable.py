@@ -2,9 +2,10 @@
 
 import html
 import re
-import textwrap
 from html.parser import HTMLParser
 from urllib.parse import urljoin
+
+from proofpages.tags import uncoloured
 
 VOID = frozenset(
     [
@@ -28,22 +29,23 @@ DEAD_TAGS = frozenset({"script", "style", "template", "button", "link", "annotat
 # KaTeX writes each formula twice. Its MathML needs no style sheet, so that copy stays.
 DEAD_CLASSES = frozenset({"headerlink", "katex-html"})
 PARAGRAPH = re.compile(r"<p>(.*?)</p>", re.DOTALL)
+EMPHASIS = re.compile(r"</?(?:em|strong|code)>")
 OPENING_LENGTH = 200
 Attributes = list[tuple[str, str | None]]
 
 
 def with_absolute_links(content: str, base: str) -> str:
-    return "".join(_Portable(content, base).markup)
+    return "".join(_Portable(uncoloured(content), base).markup)
 
 
 def opening_of(content: str) -> str:
     """The first paragraph that has any words, as text short enough for a preview."""
     for paragraph in PARAGRAPH.finditer(content):
-        inner = paragraph[1]
+        inner = EMPHASIS.sub("", paragraph[1])
         words = "".join(_Portable(inner, "").text) if "<" in inner else html.unescape(inner)
         text = " ".join(words.split())
         if len(text) > OPENING_LENGTH:
-            return textwrap.wrap(text[: OPENING_LENGTH + 1], OPENING_LENGTH - 1)[0] + "…"
+            return (text[:OPENING_LENGTH].rpartition(" ")[0] or text[: OPENING_LENGTH - 1]) + "…"
         if text:
             return text
     return ""
