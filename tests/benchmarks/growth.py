@@ -104,15 +104,15 @@ def report(root):
 
 
 def memory_under_edits(root, edits=200):
-    entries = corpora.prose_posts(50)
+    entries = corpora.prose_posts()
     PROOFPAGES.lay_out(root, entries)
     post, sizes = root / PROOFPAGES.post.format(entries[3].name), []
     with served(root) as (pid, shown):
         for turn in range(edits + 1):
             shown(entries[3].name, f"prose-{turn}")
+            if turn % 2:  # Every other edit overtakes a rebuild, and the rest wait for its end.
+                shown("search/search_index.json", f"prose-{turn}")
             sizes.append(megabytes(pid))
             replace(post, f"prose-{turn}", f"prose-{turn + 1}")
     peaks = (f"{max(sizes[at : at + 50]):.0f} MB" for at in range(1, edits, 50))
-    print(
-        f"\nServer's peak over each 50 of {edits} edits to a blog of 50 posts: {', '.join(peaks)}"
-    )
+    print(f"\nServer's peak over each 50 of {edits} edits to blog B: {', '.join(peaks)}")

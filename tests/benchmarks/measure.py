@@ -70,11 +70,12 @@ def served(root):
 
     def shown(name, text):
         start, page = time.perf_counter(), ""
+        path = name if "/" in name else f"blog/{name}/"
         while text not in page:
             if time.perf_counter() - start > 600:
                 raise SystemExit(f"{name} never showed {text}")
             time.sleep(0.02)
-            with suppress(OSError), urlopen(f"http://127.0.0.1:{port}/blog/{name}/") as answer:
+            with suppress(OSError), urlopen(f"http://127.0.0.1:{port}/{path}") as answer:
                 page = answer.read().decode()
         return time.perf_counter() - start
 

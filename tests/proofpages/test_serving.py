@@ -1,16 +1,29 @@
 """`mkdocs serve`, as an author uses it."""
 
+import re
+import signal
 import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from urllib.request import urlopen
 
-from blogs import POSTS, cell
+import psutil
+import pytest
+
+from blogs import CONFIG, POSTS, cell
 
 
 class Server:
-    def __init__(self, port, log):
-        self.url, self.log = f"http://127.0.0.1:{port}/lab/blog/blog/", log
+    def __init__(self, port, log, process):
+        self.top, self.log, self.process = f"http://127.0.0.1:{port}/lab/blog/", log, process
+        self.url = f"{self.top}blog/"
+
+    def get(self, path):
+        """Without what differs between two servers of one site."""
+        with urlopen(self.top + path, timeout=60) as response:
+            text = response.read().decode(errors="replace")
+        return re.sub(r"livereload\(\d+, \d+\)|127\.0\.0\.1:\d+", "", text)
 
     def shows(self, name, text):
         deadline, page = time.monotonic() + 90, ""
@@ -33,7 +46,7 @@ def serving(blog):
         blog.start("mkdocs", "serve", "-a", f"127.0.0.1:{port}", stdout=file) as process,
     ):
         try:
-            yield Server(port, log)
+            yield Server(port, log, process)
         finally:
             process.terminate()
 
@@ -99,3 +112,150 @@ def test_a_cell_that_saves_under_docs_starts_no_loop(blog):
     assert log.count("Running docs/blog/posts/a.md") == 2
     assert "WARNING" not in log
     assert log.count("Documentation built") < 10
+
+
+GATE = """\
+import os, time
+
+def on_env(env, config, files):
+    def gate(page):
+        if os.path.exists({closed!r}):
+            with open({closed!r}, "a") as passed:
+                print(page.url, file=passed)
+            time.sleep(1)
+        return ""
+    env.globals["gate"] = gate
+"""
+
+
+@pytest.fixture
+def closed(blog, tmp_path):
+    """While this file exists, each of 40 posts takes a second to write, and is listed in it."""
+    closed = tmp_path / "closed"
+    theme = "{name: material, custom_dir: own}\nhooks: [hook.py]"
+    main = (
+        '{% extends "base.html" %}{% block extrahead %}{{ gate(page) if page }}'
+        "{{ pages | map(attribute='url') | join(' ') }}{% endblock %}"
+    )
+    blog.write({"mkdocs.yml": CONFIG.replace("{name: material}", theme), "own/main.html": main})
+    blog.write({"hook.py": GATE.format(closed=str(closed))})
+    for number in range(40):
+        blog.post(f"p{number:02}", f"Post {number}.\n\n## Part\n\nMore.", tags=[f"t{number % 3}"])
+    return closed
+
+
+def test_an_edited_page_comes_first_and_the_site_ends_as_a_clean_one(blog, closed, tmp_path):
+    with serving(blog) as server:
+        server.shows("p39", "Post 39.")
+        closed.touch()
+        for number in (39, 30):  # The second edit overtakes the first one's rebuild.
+            blog.post(f"p{number}", f"Changed {number} $x$.", tags=["new"])
+            assert "livereload" in server.shows(f"p{number}", f"Changed {number}")
+        assert "pp-post" in server.get("assets/proofpages/site.css")
+        assert "Post 35." in server.get("blog/p35/")
+        assert "blog/p20/" not in closed.read_text()
+        closed.unlink()
+        assert "Changed 30" in server.get("search/search_index.json")
+
+        clean = blog.copy(tmp_path / "clean")
+        clean.build()
+        paths = [name.removeprefix("site/") for name in clean.files("site")]
+        with serving(clean) as other:
+            other.shows("p30", "Changed 30")
+            differing = [path for path in paths if server.get(path) != other.get(path)]
+        assert differing == ["sitemap.xml.gz"]  # it holds the port
+    assert "ERROR" not in server.log.read_text()
+
+
+def test_an_interrupt_ends_a_rebuild_that_is_under_way(blog, closed):
+    with serving(blog) as server:
+        server.shows("p00", "Post 0.")
+        closed.touch()
+        blog.post("p00", "Changed.")
+        server.shows("p00", "Changed.")
+        server.process.send_signal(signal.SIGINT)
+        assert server.process.wait(60) == 0
+    assert "blog/p39/" not in closed.read_text()
+    assert "Traceback" not in server.log.read_text()
+
+
+@pytest.mark.parametrize("signed", [False, True])
+def test_readers_get_whole_files_while_edits_pour_in(blog, signed):
+    """With a hook that changes pages at the end, only the changed ones count as whole."""
+    hook = (
+        "from pathlib import Path\ndef on_post_build(config):\n"
+        "    for page in Path(config.site_dir).rglob('*.html'):\n"
+        "        page.write_text(page.read_text() + 'Signed')\n"
+    )
+    if signed:
+        blog.write({"mkdocs.yml": CONFIG + "hooks: [hook.py]\n", "hook.py": hook})
+    for number in range(30):
+        blog.post(f"p{number}", "Turn 0.")
+    end = "Signed" if signed else "</html>"
+    endings = {"blog/p7/": end, "blog/": end, "feed.xml": "</feed>", "sitemap.xml": "</urlset>"}
+    endings |= {"search/search_index.json": "]}", "assets/proofpages/site.css": "}"}
+    reading = [True]
+
+    def read(path):
+        while reading:
+            assert server.get(path).rstrip().endswith(endings[path])
+
+    with serving(blog) as server, ThreadPoolExecutor(len(endings)) as threads:
+        server.shows("p7", "Turn 0.")
+        readers = [threads.submit(read, path) for path in endings]
+        try:
+            for turn in range(1, 7):
+                blog.post("p7", f"Turn {turn}.")
+                server.shows("p7", f"Turn {turn}.")
+        finally:
+            reading.clear()
+        for reader in readers:
+            reader.result()
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("mkdocs.yml", "site_name: [<b>", "parsing the configuration file"),
+        ("docs/blog/.authors.yml", "authors:\n  <b>: {name: A}", "the author `&lt;b&gt;` has no"),
+        (f"{POSTS}/a.md", "---\ndate: 2026-01-05\npin: maybe\n---\n", "a.md:3: `pin` is not true"),
+        (f"{POSTS}/a.md", "---\ndate:\n  created: soon\n---\n", "a.md:3: `soon` is not a date"),
+        ("docs/index.md", "---\ntemplate: gone.html\n---\n", "gone.html"),
+    ],
+)
+def test_what_stops_a_rebuild_is_shown_until_it_is_mended(blog, name, text, message):
+    blog.write({"docs/blog/.authors.yml": "authors: {}\n"}).post("a", "Calm.")
+    before = blog.read(name)
+    with serving(blog) as server:
+        server.shows("a", "Calm.")
+        blog.write({name: text})
+        page = server.shows("a", message)
+        assert "livereload" in page
+        assert "<b>`" not in page
+        blog.write({name: before})
+        server.shows("a", "Calm.")
+
+
+def test_kernels_are_warm_before_the_first_edit(blog):
+    blog.post("a", cell("import numpy, os\nprint('parent', os.getppid())")).build()
+    with serving(blog) as server:
+        server.shows("a", "<samp>parent")
+        deadline, top = time.monotonic() + 60, psutil.Process(server.process.pid)
+        while len(warm := [child.pid for child in top.children(recursive=True)]) < 3:
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+        blog.edit(f"{POSTS}/a.md", "'parent'", "'forked from'")
+        page = server.shows("a", "<samp>forked from")
+        assert int(re.search(r"<samp>forked from (\d+)", page)[1]) in warm
+
+
+def test_an_edit_during_the_first_build_is_not_missed(blog, closed):
+    closed.touch()
+    with serving(blog) as server:
+        deadline = time.monotonic() + 60
+        while not closed.read_text():
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+        blog.post("p00", "Saved early.")
+        closed.unlink()
+        server.shows("p00", "Saved early.")

@@ -103,7 +103,8 @@ class Probe:
             file = vars(module).get("__file__") if type(module) is type(sys) else None
             if str(file).endswith((".so", ".pyd")):
                 self.native.add(_package(file))
-        sys.modules[_NOTED] = sys.modules.pop(_NOTED, None) or type(sys)(_NOTED)
+        sys.modules.pop(_NOTED, None)
+        sys.modules[_NOTED] = type(sys)(_NOTED)
 
     def report(self, path: str) -> None:
         self.note_modules()

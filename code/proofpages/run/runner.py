@@ -63,6 +63,14 @@ class Runner:
         inputs = Inputs(self.project, self.files)
         return {post.name: self._start(post, inputs, afresh, thaw) for post in posts}
 
+    def warm_up(self, posts: Iterable[Post]) -> None:
+        """Have kernels ready for the post that was changed last, as the likeliest to be edited."""
+        live = [post for post in posts if post.cells and not post.frozen]
+        if live and not self._pool:
+            with suppress(OSError):
+                post = max(live, key=lambda post: post.path.stat().st_mtime)
+                self._warm_pool(post, preview(self.project, post), Inputs(self.project, self.files))
+
     def _start(self, post: Post, inputs: Inputs, afresh: bool, thaw: bool) -> "Future[Run]":
         ready: Future[Run] = Future()
         job = self._jobs.get(post.name)

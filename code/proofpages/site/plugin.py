@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import threading
 from concurrent.futures import Future
 from typing import Any
 
@@ -144,14 +143,12 @@ class ProofpagesPlugin(BasePlugin[Settings]):
     def on_serve(self, server: LiveReloadServer, /, *, config: MkDocsConfig, builder: Any) -> None:
         assert self.watcher
         self.watcher.start(server)
-        self.answering = None if self.dirty else Answering(server)
+        self.build.runner.warm_up(self.build.posts)
+        self.answering = Answering(server, dirty=self.dirty)
 
     def on_post_build(self, *, config: MkDocsConfig) -> None:
         self.build.memo.save()
-        if self.serving:
-            # The last build is all cycles. It is collected once the browser has this one.
-            threading.Timer(0.5, gc.collect).start()
-        else:
+        if not self.serving:
             self._close()
 
     def on_build_error(self, *, error: Exception) -> None:

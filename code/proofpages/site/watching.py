@@ -33,7 +33,7 @@ class Watcher:
         self.files, self.bell = files, files.project.cache / "serve" / "bell"
         self.further: set[str] = set()
         self.seen = self._look()
-        self.hint = threading.Event()
+        self.hint, self.born = threading.Event(), time.time_ns()
         self.ring()
         self.rung = False
 
@@ -51,10 +51,14 @@ class Watcher:
     def start(self, server: LiveReloadServer) -> None:
         server.watch(str(self.bell.parent))
         server.build_delay = _QUIET
-        # A run may have ended before MkDocs began to watch.
-        if self.rung:
-            threading.Timer(1, self.ring).start()
+        threading.Timer(1, self._catch_up, [self.rung, time.time_ns()]).start()
         threading.Thread(target=self._watch, args=[server], daemon=True).start()
+
+    def _catch_up(self, rung: bool, until: int) -> None:
+        """MkDocs watches only after its first build, during which runs end and authors save."""
+        saved = ((_state(path) or [0])[0] for path in self.files.walk(self.files.project.docs))
+        if rung or any(self.born <= moment <= until for moment in saved):
+            self.ring()
 
     def _listen(self) -> None:
         """The system's notices only make us look sooner: on shared folders they never come."""
@@ -91,7 +95,7 @@ class Watcher:
             took = time.thread_time() - start
 
 
-def _state(path: str) -> object:
+def _state(path: str) -> tuple[int, int] | None:
     with suppress(OSError):
         stat = os.stat(path)
         return stat.st_mtime_ns, stat.st_size

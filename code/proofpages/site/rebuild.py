@@ -1,0 +1,121 @@
+"""One rebuild under `mkdocs serve`, which writes first the pages that a browser waits for.
+
+It is MkDocs' ordinary build, so every file comes out the same. Only the order differs.
+"""
+
+import logging
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.exceptions import MkDocsException
+from mkdocs.plugins import BasePlugin, event_priority
+from mkdocs.structure.files import File, Files
+from mkdocs.structure.nav import Navigation
+from mkdocs.structure.pages import Page
+from mkdocs.utils.templates import TemplateContext
+
+from proofpages.run.progress import log
+from proofpages.site.config import complaints
+
+# These neither change a written page nor mind the order. Others may, if they have a late event.
+_KNOWN = (
+    *("proofpages.", "mkdocs_jupyter."),
+    *("material.plugins.blog.", "material.plugins.search.", "material.plugins.tags."),
+)
+_LATE_EVENTS = ("on_page_context", "on_post_page", "on_post_build")
+
+
+class _Outdated(BaseException):
+    """Ends a build without the complaint that MkDocs makes of any other exception."""
+
+
+class Rebuild(BasePlugin):
+    """Files are known by their paths in the site."""
+
+    def __init__(self, *, dirty: bool) -> None:
+        self.news = threading.Condition()
+        self.dirty, self.over, self.outdated = dirty, False, False
+        self.failure = ""
+        self.files = Files([])
+        self.written: set[str] = set()
+        self.wanted: list[str] = []
+        self.unwritten: dict[str, File] = {}
+        # The pages in MkDocs' own order, once they may be served one by one.
+        self.pages: list[File] = []
+        self.turn = 0
+
+    def run(self, build: Callable[[], None]) -> None:
+        with complaints(logging.ERROR) as said:
+            try:
+                build()
+            except _Outdated:
+                pass
+            except BaseException as error:
+                explained = isinstance(error, MkDocsException | SystemExit)
+                log.error("%s", error if explained else repr(error), exc_info=not explained)
+                self.failure = "\n\n".join(said)
+        with self.news:
+            self.over = True
+            # They would keep the whole build in memory.
+            self.pages, self.unwritten, self.files = [], {}, Files([])
+            self.news.notify_all()
+
+    def end(self) -> None:
+        with self.news:
+            self.outdated = True
+            self.news.wait_for(lambda: self.over)
+
+    def wait_for_pages(self) -> None:
+        with self.news:
+            self.news.wait_for(lambda: self.over or self.pages)
+
+    def wait_for(self, path: str) -> None:
+        with self.news:
+            self.wanted += [] if self.over else [path]
+            self.news.wait_for(lambda: self.over or path in self.written)
+
+    def on_pre_page(self, page: Page, /, *, config: MkDocsConfig, files: Files) -> None:
+        if self.outdated:
+            raise _Outdated
+        self.files = files
+
+    # First, before any plugin can read the list of pages.
+    @event_priority(1000)
+    def on_page_context(
+        self, context: TemplateContext, /, *, page: Page, config: MkDocsConfig, nav: Navigation
+    ) -> None:
+        if self.outdated:
+            raise _Outdated
+        queue: Any = context["pages"]  # the very list that MkDocs is working through
+        with self.news:
+            if self.pages:
+                self.written.add(queue[self.turn - 1].dest_uri)
+            elif self.dirty or config.strict or not all(map(_is_harmless, config.plugins.values())):
+                return
+            else:
+                self.pages, self.unwritten = list(queue), {file.dest_uri: file for file in queue}
+                # All else that MkDocs knows of has been copied or filled in by now.
+                self.written = {file.dest_uri for file in self.files} - self.unwritten.keys()
+            self.unwritten.pop(page.file.dest_uri, None)
+            self.turn += 1
+            while self.wanted:
+                if file := self.unwritten.get(self.wanted.pop()):
+                    queue.insert(self.turn, queue.pop(queue.index(file)))
+            self.news.notify_all()
+        context["pages"] = self.pages
+
+    # Before search writes its index, which is then the same whatever was asked for.
+    @event_priority(100)
+    def on_post_build(self, *, config: MkDocsConfig) -> None:
+        search: Any = config.plugins.get("material/search")
+        if self.pages and search and search.config.enabled:
+            order = {file.url.removeprefix("./"): at for at, file in enumerate(self.pages)}
+            entries = search.search_index.entries
+            entries.sort(key=lambda entry: order.get(entry["location"].partition("#")[0], 0))
+
+
+def _is_harmless(plugin: object) -> bool:
+    known = type(plugin).__module__.startswith(_KNOWN)
+    return known or not any(hasattr(plugin, event) for event in _LATE_EVENTS)
