@@ -117,20 +117,12 @@ def _unrepeatable(project: Project, update: _Update, second: Run) -> list[Findin
     for change in saved_changes(
         project, post, update.record.saved, saved_files(project, post, second)
     ):
-        problem = change.problem.replace("drifted from its record", "is not repeatable")
-        findings.append(Finding(change.place, problem, _UNREPEATABLE, change.detail))
+        findings.append(change.finding("is not repeatable", _UNREPEATABLE))
     return findings
 
 
 def _tell(update: _Update, say: Callable[[str], None]) -> None:
     for change in update.changes or ():
-        problem = change.problem.replace("drifted from its record", "changed")
-        say(
-            str(
-                Finding(
-                    change.place, problem.replace("not in the record", "new"), "", change.detail
-                )
-            )
-        )
+        say(str(change.finding(change.how.accepted)))
     how = "recorded" if update.changes is None else "record updated"
     say(f"{update.post.name}: {how}{' (same results)' if update.changes == [] else ''}")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from enum import Enum
 from itertools import zip_longest
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from proofpages.drift.markup import flatten, split_markup
 from proofpages.drift.pictures import same_picture, side_by_side
 from proofpages.drift.saved import writer_of
 from proofpages.drift.text import diff, same_text, steady
-from proofpages.findings import Place
+from proofpages.findings import Finding, Place
 from proofpages.posts.model import Cell, Listing, Post
 from proofpages.project import Project
 from proofpages.run.model import PLOTLY, CellRun, Output, is_binary
@@ -22,11 +23,26 @@ from proofpages.run.records import Record, shown
 from proofpages.syntax import meaning
 
 
+class How(Enum):
+    """As `check` puts it, and as `accept` does."""
+
+    NEW = "is not in the record", "is new"
+    GONE = "is gone from the post", "is gone from the post"
+    DRIFTED = "drifted from its record", "changed"
+
+    def __init__(self, refused: str, accepted: str) -> None:
+        self.refused, self.accepted = refused, accepted
+
+
 @dataclass(frozen=True)
 class Change:
     place: Place
-    problem: str
-    detail: str
+    subject: str
+    how: How
+    detail: str = ""
+
+    def finding(self, verb: str, remedy: str = "") -> Finding:
+        return Finding(self.place, f"{self.subject} {verb}", remedy, self.detail)
 
 
 def _in_words(output: Output | None) -> str:
@@ -95,7 +111,7 @@ def saved_changes(
         visible = replace(cell, options=replace(cell.options, include=True, output=True))
         results = CellRun("", [old[name]] if name in old else []), CellRun("", [output])
         if detail := output_change(visible, *results, sheet_for(project, post, number), project):
-            yield Change(cell.place, f"the saved file {name} drifted from its record", detail)
+            yield Change(cell.place, f"the saved file {name}", How.DRIFTED, detail)
 
 
 def changes(project: Project, post: Post, old: Record, new: Record) -> Iterator[Change]:
@@ -103,25 +119,25 @@ def changes(project: Project, post: Post, old: Record, new: Record) -> Iterator[
     for target in dict.fromkeys([*new.listings, *old.listings]):
         before, after = old.listings.get(target), new.listings.get(target)
         if before is None:
-            yield Change(places[target], f"the listing {target} is not in the record", "")
+            yield Change(places[target], f"the listing {target}", How.NEW)
         elif after is None:
-            yield Change(post.place, f"the recorded listing {target} is gone from the post", "")
+            yield Change(post.place, f"the recorded listing {target}", How.GONE)
         elif meaning(before) != meaning(after):
-            problem = f"the listed code {target} drifted from its record"
-            yield Change(places[target], problem, diff(before, after))
+            yield Change(
+                places[target], f"the listed code {target}", How.DRIFTED, diff(before, after)
+            )
     yield from saved_changes(project, post, old.saved, new.saved)
     for was, now in _paired(old.run.cells, new.run.cells):
         if now is None:
             assert was is not None
             if gone := "\n".join(map(_in_words, old.run.cells[was].outputs)):
-                yield Change(post.place, "a recorded output is gone from the post", diff(gone, ""))
+                yield Change(post.place, "a recorded output", How.GONE, diff(gone, ""))
             continue
         cell, earlier = post.cells[now], CellRun("") if was is None else old.run.cells[was]
         sheet = sheet_for(project, post, now)
         if detail := output_change(cell, earlier, new.run.cells[now], sheet, project):
             what = f"the inline value `{cell.code}`" if cell.inline else "output"
-            how = "is not in the record" if was is None else "drifted from its record"
-            yield Change(cell.place, f"{what} {how}", detail)
+            yield Change(cell.place, what, How.NEW if was is None else How.DRIFTED, detail)
 
 
 def _paired(old: list[CellRun], new: list[CellRun]) -> Iterator[tuple[int | None, int | None]]:

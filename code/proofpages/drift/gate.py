@@ -70,7 +70,7 @@ class _Gate:
         listed: dict[str, str] = {}
         for listing in post.all(Listing):
             findings += _caught(self._listing(post, listing, listed))
-        if post.in_blog or post.path.suffix != ".md":
+        if post.in_blog or post.form != ".md":
             findings += _caught(self._copies(post))
         return findings + _caught(self._results(post, running, listed))
 
@@ -128,7 +128,7 @@ class _Gate:
         if run.failure:
             old, new = Record(Run(), record.listings), Record(Run(), listed)
         for change in changes(self.project, post, old, new):
-            yield Finding(change.place, change.problem, remedy, change.detail)
+            yield change.finding(change.how.refused, remedy)
 
 
 def _caught(findings: Iterator[Finding]) -> list[Finding]:
