@@ -3,11 +3,12 @@
 import random
 import time
 from collections import defaultdict
+from pathlib import Path
 from statistics import median
 
 import corpora
 from measure import megabytes, replace, served, timed
-from tools import EXECUTING, PLAIN, PROOFPAGES
+from tools import EXECUTING, OURS, PLAIN, PROOFPAGES
 
 # A step that takes longer than this is run once.
 PATIENCE = 45
@@ -56,7 +57,8 @@ def _served(root, entries, kind, repeats):
         for turn in range(2 * repeats + 1):
             time.sleep(2 + rng.random())  # Lets it go idle, out of step with its polling.
             marker = _edit(PROOFPAGES, root, entries[3], kind, turn)
-            samples.append((shown(entries[3].name, marker), megabytes(pid)))
+            affected = entries if kind == "shared" else entries[3:4]
+            samples.append((sum(shown(entry.name, marker) for entry in affected), megabytes(pid)))
     return samples
 
 
@@ -75,10 +77,10 @@ def compare(blog, root, repeats, only):
     peers = [t for t in (EXECUTING if blog == "A" else PLAIN) if not only or t.name in only]
     results = {tool.name: _builds(tool, root, entries, repeats) for tool in (PROOFPAGES, *peers)}
     # The peers' figure for a served edit is their rebuild, which leaves out their watching.
-    step = "cell edit" if blog == "A" else "prose edit"
-    for steps in results.values():
-        steps[f"{step}, served"] = steps[step]
-    results["Proofpages"][f"{step}, served"] = _served(root, entries, EDITS[step], repeats)
+    for step in EDITS if blog == "A" else ["prose edit"]:
+        for steps in results.values():
+            steps[f"{step}, served"] = steps[step]
+        results["Proofpages"][f"{step}, served"] = _served(root, entries, EDITS[step], repeats)
 
     print(f"\n| Blog {blog} | {' | '.join(results)} | Ratio to the fastest peer |")
     print("|---" * (len(results) + 2) + "|")
@@ -86,3 +88,8 @@ def compare(blog, root, repeats, only):
         theirs = [_seconds(results[peer.name][step]) for peer in peers if results[peer.name][step]]
         ratio = f"{_seconds(ours) / min(theirs):.2f}" if theirs else ""
         print(f"| {step} | {' | '.join(_cell(r[step]) for r in results.values())} | {ratio} |")
+    if blog == "A":
+        PROOFPAGES.lay_out(root, entries)
+        bare = [OURS / "python", Path(__file__).with_name("floor.py")]
+        seconds = _seconds(timed(bare, root) for _ in range(repeats))
+        print(f"\nThe cells alone, each post in a bare fork: {seconds:.2f} s")

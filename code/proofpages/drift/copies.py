@@ -13,6 +13,7 @@ from pathlib import Path
 from proofpages.drift.text import diff
 from proofpages.findings import Fault, Place
 from proofpages.posts.cells import SNIPPET, Dialect, snippet_targets
+from proofpages.posts.forms import form_of
 from proofpages.posts.listings import (
     Source,
     excerpt,
@@ -46,7 +47,9 @@ def python_fences(project: Project, post: Post) -> Iterator[Fence]:
     prose = "".join(piece for piece in post.pieces if isinstance(piece, str))
     waiting, seen = snippet_targets(prose), set()
     while waiting:
-        if (target := waiting.pop()) not in seen and snippet_path(project, target).suffix == ".md":
+        if (target := waiting.pop()) not in seen and form_of(
+            snippet_path(project, target)
+        ) == ".md":
             seen.add(target)
             text = read_snippet(project, target, post.place).text
             pieces = read_prose(text, Place(target.split(":")[0]), Dialect(None))

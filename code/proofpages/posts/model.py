@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from proofpages.findings import Place
+from proofpages.posts.forms import form_of
 from proofpages.posts.frontmatter import FrontMatter
 from proofpages.posts.options import Options
 
@@ -134,6 +135,10 @@ class Post:
     chunks: list[tuple[str, Place]] = field(default_factory=list)
     # Pasted pictures, by their path from the docs folder.
     attachments: dict[str, bytes] = field(default_factory=dict)
+
+    @property
+    def form(self) -> str:
+        return form_of(self.uri)
 
     @property
     def meta(self) -> dict[str, Any]:

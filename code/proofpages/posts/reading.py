@@ -13,6 +13,7 @@ from urllib.parse import quote
 from proofpages.disk import digest, read_text
 from proofpages.findings import Fault, Place
 from proofpages.posts.cells import SNIPPET, Dialect, make_cell, snippet_targets
+from proofpages.posts.forms import form_of
 from proofpages.posts.frontmatter import FrontMatter, split_front_matter
 from proofpages.posts.listings import is_project_code, read_snippet
 from proofpages.posts.model import Cell, Fence, Listing, Piece, Post
@@ -43,10 +44,10 @@ def read_post(project: Project, path: Path) -> Post:
     if path.stat().st_size > LARGEST_FILE:
         remedy = "Clear its saved outputs: they are not used."
         raise Fault.at(Place(name), f"this file is over {LARGEST_FILE // 10**6} MB", remedy)
-    text = read_text(path, name)
-    chunks, metadata = _chunks(text, name, path.suffix)
+    text, form = read_text(path, name), form_of(path)
+    chunks, metadata = _chunks(text, name, form)
     in_blog = any(path.is_relative_to(folder) for folder in project.posts)
-    ordinary = not in_blog and path.suffix == ".md" and not _ASKS_FOR_US.search(text)
+    ordinary = not in_blog and form == ".md" and not _ASKS_FOR_US.search(text)
     front = FrontMatter(Place(name))
     if chunks and chunks[0].kind != "code":
         with suppress(*[Fault] if ordinary else []):  # MkDocs puts up with anything there.
@@ -60,7 +61,7 @@ def read_post(project: Project, path: Path) -> Post:
     execute = front.values.get("execute") or {}
     dialect = Dialect(
         None if ordinary else with_values(defaults, execute, front.text, front.place),
-        jupyter_lists=in_blog or path.suffix != ".md",
+        jupyter_lists=in_blog or form != ".md",
         maths=project.typesets,
         any_language=bool(kernel) and not kernel.startswith("python"),
     )
@@ -123,9 +124,7 @@ def _read_chunk(chunk: Chunk, post: Post, language: str, dialect: Dialect) -> li
                 source,
             )
             post.attachments |= {uri: content} if uses else {}
-    if post.path.suffix == ".ipynb" and (
-        lost := re.search(r"""(?:\]\(|src=["'])attachment:""", source)
-    ):
+    if post.form == ".ipynb" and (lost := re.search(r"""(?:\]\(|src=["'])attachment:""", source)):
         place = chunk.place.down(source.count("\n", 0, lost.start()))
         raise Fault.at(place, "this cell does not hold the picture it shows", "Paste it in again.")
     return [*read_prose(source, chunk.place, dialect), "\n"]

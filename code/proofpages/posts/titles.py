@@ -29,7 +29,7 @@ def take_title(post: Post) -> None:
         at = post.pieces.index(heading)
         leads = not any(isinstance(p, str) and p.strip() for p in post.pieces[:at])
         # For a Markdown file this is MkDocs' own rule, by which its address was made.
-        takes = not title and (post.path.suffix != ".md" or (leads and heading.level == 1))
+        takes = not title and (post.form != ".md" or (leads and heading.level == 1))
         if takes:
             title = words
         if words == title and (heading.level == 1 or (takes and leads)):

@@ -13,6 +13,7 @@ from stat import S_ISREG
 from typing import Any
 
 from proofpages.disk import write_atomically
+from proofpages.posts.forms import FORMS, form_of
 from proofpages.project import Project
 from proofpages.syntax import meaning
 
@@ -20,7 +21,7 @@ MISSING = "missing"
 # Above this a file is known by its size and time, since reading it would take longer than a run.
 _LARGEST_HASHED = 1_000_000_000
 _NOT_DATA = re.compile(
-    r"\..*|.*(\.(md|ipynb|py[cio]?|typed|bib|css|js|swp|tmp)|~)|Makefile|(LICEN[CS]E|README).*"
+    r"\..*|.*(\.(py[cio]|typed|bib|css|js|swp|tmp)|~)|Makefile|(LICEN[CS]E|README).*"
     r"|mkdocs.*\.ya?ml|(pyproject|ruff)\.toml|pytest\.ini|requirements.*|package(-lock)?\.json|.*\.lock"
 )
 _SKIPPED = ("__pycache__", "node_modules")
@@ -101,8 +102,7 @@ class Files:
         """The files that native code might read unseen, apart from those that posts wrote."""
         root = self.project.root
         leaving = (self.project.tests, root / "tests", root / "dist", root / "build")
-        paths = (
-            p for p in self.walk(root, leaving) if not _NOT_DATA.fullmatch(os.path.basename(p))
-        )
+        others = (path for path in self.walk(root, leaving) if form_of(path) not in FORMS)
+        paths = (path for path in others if not _NOT_DATA.fullmatch(os.path.basename(path)))
         digests = {path: self.digest(path) for path in paths}
         return {path: value for path, value in digests.items() if self.written.get(path) != value}

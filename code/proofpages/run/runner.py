@@ -71,6 +71,10 @@ class Runner:
                 post = max(live, key=lambda post: post.path.stat().st_mtime)
                 self._warm_pool(post, preview(self.project, post), Inputs(self.project, self.files))
 
+    def is_importing(self) -> bool:
+        """Whether runs wait for their packages, which leaves the other cores idle."""
+        return bool(self._pool and self._pool.is_importing)
+
     def _start(self, post: Post, inputs: Inputs, afresh: bool, thaw: bool) -> "Future[Run]":
         ready: Future[Run] = Future()
         job = self._jobs.get(post.name)

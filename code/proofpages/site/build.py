@@ -12,6 +12,7 @@ from mkdocs.structure.pages import Page
 
 from proofpages.disk import write_atomically
 from proofpages.findings import Fault, Finding
+from proofpages.posts.forms import MARKDOWN
 from proofpages.posts.model import Fence, Post
 from proofpages.render.article import Article
 from proofpages.render.cells import problem_html
@@ -144,7 +145,7 @@ class Build:
         """A file that a cell saved beside its post, after MkDocs had listed the folder."""
         uri, config = path.relative_to(self.project.docs).as_posix(), self.config
         hidden = "/." in f"/{uri}" or (config.exclude_docs and config.exclude_docs.match_file(uri))
-        if not (self.links.files.get_file_from_path(uri) or hidden or uri.endswith(".md")):
+        if not (self.links.files.get_file_from_path(uri) or hidden or uri.endswith(MARKDOWN)):
             self.links.add(File(uri, config.docs_dir, config.site_dir, config.use_directory_urls))
 
     def has(self, page: Page) -> bool:

@@ -23,7 +23,7 @@ _SCRIPT = re.compile(r"(?s)<script\b[^>]*>.*?</script>")
 def drawer_of(file: File, post: Post, config: MkDocsConfig) -> Any:
     """The mkdocs-jupyter plugin, if it is there and wants this notebook."""
     plugin: Any = config.plugins.get("mkdocs-jupyter")
-    if not plugin or post.in_blog or post.path.suffix == ".md":
+    if not plugin or post.in_blog or post.form == ".md":
         return None
     original = File(file.src_uri, config.docs_dir, config.site_dir, config.use_directory_urls)
     return plugin if plugin.should_include(original) else None

@@ -8,9 +8,10 @@ from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
 
 from proofpages.disk import write_atomically
+from proofpages.posts.forms import needs_us
 from proofpages.posts.model import Post
 from proofpages.project import Project
-from proofpages.site.sources import NOT_MARKDOWN, Sources, is_in_docs, is_ours
+from proofpages.site.sources import Sources, is_in_docs, is_ours
 
 
 class PageFile(File):
@@ -29,7 +30,7 @@ def place(files: Files, sources: Sources, config: MkDocsConfig, project: Project
     twins = []
     for file in list(files):
         post = sources.posts.get(file.src_uri)
-        foreign = file.src_uri.endswith(NOT_MARKDOWN) and is_in_docs(file, config)
+        foreign = needs_us(file.src_uri) and is_in_docs(file, config)
         if foreign and is_ours(file.src_uri, project):
             # mkdocs-jupyter may have made it a page, even if it is only a helper module.
             kind = PageFile if post else File

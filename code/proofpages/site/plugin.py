@@ -49,7 +49,7 @@ class ProofpagesPlugin(BasePlugin[Settings]):
     def on_startup(self, *, command: str, dirty: bool) -> None:
         self.serving, self.dirty, self.builds = command == "serve", dirty, 0
         # A build makes millions of objects and frees few, so collecting them often only costs.
-        gc.set_threshold(200_000)
+        gc.set_threshold(1_000_000)
         atexit.register(gc.freeze)  # and a last collection would only delay the exit
 
     # Before plugins that read the theme or the Markdown extensions.
@@ -95,8 +95,7 @@ class ProofpagesPlugin(BasePlugin[Settings]):
     @event_priority(-100)
     def on_nav(self, nav: Navigation, /, *, config: MkDocsConfig, files: Files) -> None:
         self.build.prepare(files)
-        if not self.serving and not all(run.done() for run in self.build.runs.values()):
-            compile_ahead(config)
+        compile_ahead(config, self.build.runner.is_importing)
 
     # First, so that other plugins work on the post's text and not on its twin's.
     @event_priority(200)
@@ -107,7 +106,7 @@ class ProofpagesPlugin(BasePlugin[Settings]):
     @event_priority(-100)
     def _convert(self, markdown: str, /, *, page: Page, config: MkDocsConfig, files: Files) -> None:
         post = self.build.sources.posts.get(page.file.src_uri)
-        if post and not post.in_blog and post.path.suffix == ".md" and "sane_lists" in self.added:
+        if post and not post.in_blog and post.form == ".md" and "sane_lists" in self.added:
             # It suits lists as we lay them out for posts, and would garble some others.
             self.build.converter.leave_out("sane_lists", page)
         else:
@@ -142,6 +141,7 @@ class ProofpagesPlugin(BasePlugin[Settings]):
     @event_priority(-100)
     def on_serve(self, server: LiveReloadServer, /, *, config: MkDocsConfig, builder: Any) -> None:
         assert self.watcher
+        gc.freeze()  # MkDocs keeps its first build, so no collection need look at it.
         self.watcher.start(server)
         self.build.runner.warm_up(self.build.posts)
         self.answering = Answering(server, dirty=self.dirty)

@@ -22,6 +22,7 @@ from proofpages.site.workers import in_parallel, workers_can_start
 from proofpages.tags import uncoloured
 
 _NOT_READ = re.compile(r"(?s)<(pp-output|pp-math|aside|script|style|svg)\b.*?</\1>")
+_FORMULA = re.compile(r"<pp-math\b.*?</pp-math>")
 _SECONDS_A_PICTURE = 10
 
 
@@ -58,7 +59,8 @@ def _search_key(page: Page, config: MkDocsConfig) -> str | None:
 
 def _entries(page: Page, config: MkDocsConfig) -> list[Any]:
     index, plain = copy(_search(config).search_index), copy(page)
-    index.entries, plain.content = [], uncoloured(page.content or "")
+    # Search would leave out formulas too, but only after parsing each one's fifty tags.
+    index.entries, plain.content = [], uncoloured(_FORMULA.sub("", page.content or ""))
     index.add_entry_from_context(plain)
     return index.entries
 

@@ -15,6 +15,7 @@ from mkdocs.structure.files import File, Files
 from proofpages.disk import digest, read_text
 from proofpages.findings import Fault, Finding, Place
 from proofpages.memo import Memo, tool_state
+from proofpages.posts.forms import MARKDOWN, form_of, needs_us
 from proofpages.posts.frontmatter import FrontMatter, line_of
 from proofpages.posts.model import Post
 from proofpages.posts.notebooks import is_percent_script
@@ -25,7 +26,6 @@ from proofpages.run.records import record_path
 from proofpages.site.config import blog_plugins
 from proofpages.site.workers import in_parallel
 
-NOT_MARKDOWN = (".ipynb", ".py", ".qmd")
 _HAS_FRONT_MATTER = re.compile(rb'"source":\s*\[?\s*"---(?:\\r)?\\n(?:",\s*")?\w+:')
 _LARGEST_KEPT = 1_000_000
 
@@ -51,12 +51,12 @@ def is_ours(uri: str, project: Project) -> bool:
 
 
 def _is_page(file: File, config: MkDocsConfig, project: Project) -> bool:
-    if file.src_uri.endswith(".md"):
+    if file.src_uri.endswith(MARKDOWN):
         return True
-    if not file.src_uri.endswith(NOT_MARKDOWN) or not is_ours(file.src_uri, project):
+    if not needs_us(file.src_uri) or not is_ours(file.src_uri, project):
         return False
     path = project.docs / file.src_uri
-    if path.suffix == ".py":
+    if form_of(path) == ".py":
         return is_percent_script(path.read_text("utf-8-sig", "replace"))
     if "mkdocs-jupyter" in config.plugins or any(map(path.is_relative_to, project.posts)):
         return True
@@ -128,10 +128,8 @@ def _require_date(post: Post) -> None:
     line, where = f"date: {date.today()}", "to its front matter"
     if not post.front.text:
         line = f"---\n{line}\n---"
-        where = {".ipynb": "in a new first cell, raw or Markdown"}.get(
-            post.path.suffix, "at the top"
-        )
-    if post.path.suffix == ".py":
+        where = {".ipynb": "in a new first cell, raw or Markdown"}.get(post.form, "at the top")
+    if post.form == ".py":
         line = re.sub("(?m)^", "# ", line)
     raise Fault.at(post.front.place, "this post has no date", f"Add this {where}:\n{line}")
 
@@ -182,7 +180,7 @@ def _stand_in(project: Project, path: Path) -> Post:
 
 def _is_draft(post: Post, blogs: list[Any]) -> bool:
     if not post.in_blog or "draft" in post.meta:
-        return post.draft and (post.in_blog or post.path.suffix != ".md")
+        return post.draft and (post.in_blog or post.form != ".md")
     created = post.meta.get("date")
     created = created.get("created") if isinstance(created, dict) else created
     dated_ahead = str(created)[:10] > datetime.now(UTC).date().isoformat()

@@ -15,6 +15,7 @@ from material.plugins.blog.structure import Post, View
 from mkdocs.structure.files import File
 from mkdocs.structure.pages import Page
 
+from proofpages.posts.forms import needs_us
 from proofpages.posts.reading import relative
 from proofpages.render.article import as_text
 from proofpages.site.build import Build
@@ -35,7 +36,7 @@ _LINK = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
-_NOTEBOOK_SUFFIX = re.compile(r"\.(?:ipynb|py)(?=$|[#?>])")
+_SUFFIX = re.compile(r"\.\w+(?=$|[#?>])")
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ class Writer:
         if isinstance(value, list):
             return [self.renamed(item) for item in value]
         if isinstance(value, str) and value.partition("#")[0].removeprefix("./") in self.uris:
-            return _NOTEBOOK_SUFFIX.sub(".md", value)
+            return _as_markdown(value)
         return value
 
     def listing_assets(self) -> dict[str, list[str]]:
@@ -130,7 +131,7 @@ class Writer:
             path = unquote(re.split("[#?]", address.strip("<>"))[0])
             beside = posixpath.normpath(posixpath.join(posixpath.dirname(file.src_uri), path))
             if path and beside.lstrip("/") in self.uris:
-                return match["opening"] + _NOTEBOOK_SUFFIX.sub(".md", address)
+                return match["opening"] + _as_markdown(address)
             return match[0]
 
         return _LINK.sub(change, body)
@@ -162,7 +163,7 @@ class Writer:
         data.pop("pager", None)
         data.get("deck", {}).pop("columns", None)
         if data.get("edit"):
-            data["edit"] = _NOTEBOOK_SUFFIX.sub(".md", data["edit"])
+            data["edit"] = _as_markdown(data["edit"])
         if isinstance(page, View):
             del data["styles"], data["scripts"]
             if data.get("project", {}).get("in_order"):
@@ -180,7 +181,11 @@ def _column(slides: list[str]) -> str:
     return re.sub(r"`(?=``)|~(?=~~)", lambda sign: f"&#{ord(sign[0])};", html)
 
 
-class _Dumper(yaml.SafeDumper):
+def _as_markdown(address: str) -> str:
+    return _SUFFIX.sub(lambda suffix: ".md" if needs_us(f"page{suffix[0]}") else suffix[0], address)
+
+
+class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
     """Writes any text on one line, and any subclass of `str` as text."""
 
     def ignore_aliases(self, data: Any) -> bool:

@@ -14,6 +14,7 @@ from mkdocs.structure.files import Files
 from mkdocs.structure.pages import Page
 
 from proofpages.findings import Finding, Place, nearest
+from proofpages.posts.forms import form_of
 from proofpages.site.theme.pages import Data
 
 log = logging.getLogger("mkdocs.plugins.proofpages")
@@ -24,7 +25,7 @@ LINK_SCHEMES = ("http", "https", "ftp", "mailto", "tel")
 def place_of(key: str, path: Path, config: MkDocsConfig) -> Place:
     """The line of `path` that sets `key`; in a notebook, the cell of its front matter."""
     shown = Path(os.path.relpath(path, Path(config.config_file_path or ".").parent)).as_posix()
-    if path.suffix == ".ipynb":
+    if form_of(path) == ".ipynb":
         return Place(shown, cell=1)
     lines = path.read_text("utf-8-sig").splitlines() if path.is_file() else []
     setting = re.compile(rf"[#\s]*{re.escape(key)}\s*:")

@@ -1,6 +1,7 @@
 """Spares Jinja work that MkDocs would have it do in every build."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -45,10 +46,10 @@ def load_quickly(config: MkDocsConfig) -> None:
     config.theme.get_env = get_env  # type: ignore[method-assign]
 
 
-def compile_ahead(config: MkDocsConfig) -> None:
+def compile_ahead(config: MkDocsConfig, is_idle: Callable[[], bool]) -> None:
     """Work for a build that would otherwise wait. Faults are left for the pages to find."""
     env = config.theme.get_env()
-    for name in env.list_templates(["html"]) if env.bytecode_cache else ():
-        if not name.startswith(("partials/languages/", "partials/integrations/")):
+    for name in env.list_templates(["html"]) if is_idle() else ():
+        if is_idle() and not name.startswith(("partials/languages/", "partials/integrations/")):
             with suppress(TemplateError, ValueError):
                 env.get_template(name)

@@ -27,7 +27,7 @@ VOID = frozenset(
 ADDRESSES = frozenset({"href", "src", "poster", "data", "xlink:href"})
 DEAD_TAGS = frozenset({"script", "style", "template", "button", "link", "annotation"})
 # KaTeX writes each formula twice. Its MathML needs no style sheet, so that copy stays.
-DEAD_CLASSES = frozenset({"headerlink", "katex-html"})
+FORMULA = re.compile(r"<pp-math [^<>]*>(?:<span[^<>]*>)+(<math\b.*?</math>).*?</pp-math>")
 PARAGRAPH = re.compile(r"<p>(.*?)</p>", re.DOTALL)
 EMPHASIS = re.compile(r"</?(?:em|strong|code)>")
 OPENING_LENGTH = 200
@@ -60,7 +60,7 @@ class _Portable(HTMLParser):
         # The element being left out, once for each of its kind that is open inside it.
         self.dropping: list[str] = []
         self.drawings = 0
-        self.feed(content)
+        self.feed(FORMULA.sub(r"\1", content))
         self.close()
 
     def handle_starttag(self, tag: str, attrs: Attributes) -> None:
@@ -91,7 +91,7 @@ class _Portable(HTMLParser):
     def _is_dead(self, tag: str, attrs: dict[str, str | None]) -> bool:
         classes = (attrs.get("class") or "").split()
         hidden = "hidden" in attrs or attrs.get("role") == "tooltip"
-        return tag in DEAD_TAGS or hidden or not DEAD_CLASSES.isdisjoint(classes)
+        return tag in DEAD_TAGS or hidden or "headerlink" in classes
 
     def _rebased(self, tag: str, attrs: Attributes, end: str) -> str:
         changed = [(name, self._value(tag, name, value)) for name, value in attrs]
