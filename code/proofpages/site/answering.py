@@ -21,6 +21,7 @@ _FAILURE = ".failure.html"
 _FAILURE_PAGE = """\
 <!doctype html><html lang="en"><meta charset="utf-8"><title>The site was not built</title>
 <meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
+<link rel="icon" href="data:,">
 <body style="font-family: system-ui; max-width: 50rem; margin: 2rem auto; padding: 1rem">
 <h1>The site was not built</h1><pre style="white-space: pre-wrap; overflow-wrap: anywhere">{}</pre>
 <p>This page reloads when you save a change.</p></body></html>
