@@ -36,14 +36,14 @@ class Server:
 
 
 @contextmanager
-def serving(blog):
+def serving(blog, *args):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
     log = blog.root / "said.txt"  # in the project, where it must not cause rebuilds
     with (
         log.open("w") as file,
-        blog.start("mkdocs", "serve", "-a", f"127.0.0.1:{port}", stdout=file) as process,
+        blog.start("mkdocs", "serve", "-a", f"127.0.0.1:{port}", *args, stdout=file) as process,
     ):
         try:
             yield Server(port, log, process)
@@ -114,47 +114,45 @@ def test_a_cell_that_saves_under_docs_starts_no_loop(blog):
     assert log.count("Documentation built") < 10
 
 
-GATE = """\
-import os, time
+class Gate:
+    """While it is closed, each of 40 posts takes about a second to write."""
 
-def on_env(env, config, files):
-    def gate(page):
-        if os.path.exists({closed!r}):
-            with open({closed!r}, "a") as passed:
-                print(page.url, file=passed)
-            time.sleep(1)
-        return ""
-    env.globals["gate"] = gate
-"""
+    def __init__(self, blog, folder):
+        self.folder, self.sign = folder, folder / "open.html"
+        folder.mkdir()
+        self.sign.touch()
+        (folder / "slow.html").write_text("{% for _ in range(40000000) %}{% endfor %}")
+        (folder / "main.html").write_text(
+            '{% extends "base.html" %}{% block extrahead %}'
+            '{% if page and page.meta.date %}{% include ["open.html", "slow.html"] %}{% endif %}'
+            "{{ pages | map(attribute='url') | join(' ') }}{% endblock %}"
+        )
+        theme = f"{{name: material, custom_dir: {folder}}}"
+        blog.write({"mkdocs.yml": CONFIG.replace("{name: material}", theme)})
+        blog.env["TMPDIR"] = str(folder.parent)
+        for n in range(40):
+            blog.post(f"p{n:02}", f"Post {n}.\n\n## Part\n\nMore.", tags=[f"t{n % 3}"])
+
+    def has_written(self, name):
+        return any(self.folder.parent.glob(f"mkdocs_*/blog/{name}/index.html"))
 
 
 @pytest.fixture
-def closed(blog, tmp_path):
-    """While this file exists, each of 40 posts takes a second to write, and is listed in it."""
-    closed = tmp_path / "closed"
-    theme = "{name: material, custom_dir: own}\nhooks: [hook.py]"
-    main = (
-        '{% extends "base.html" %}{% block extrahead %}{{ gate(page) if page }}'
-        "{{ pages | map(attribute='url') | join(' ') }}{% endblock %}"
-    )
-    blog.write({"mkdocs.yml": CONFIG.replace("{name: material}", theme), "own/main.html": main})
-    blog.write({"hook.py": GATE.format(closed=str(closed))})
-    for number in range(40):
-        blog.post(f"p{number:02}", f"Post {number}.\n\n## Part\n\nMore.", tags=[f"t{number % 3}"])
-    return closed
+def gate(blog, tmp_path):
+    return Gate(blog, tmp_path / "own")
 
 
-def test_an_edited_page_comes_first_and_the_site_ends_as_a_clean_one(blog, closed, tmp_path):
+def test_an_edited_page_comes_first_and_the_site_ends_as_a_clean_one(blog, gate, tmp_path):
     with serving(blog) as server:
         server.shows("p39", "Post 39.")
-        closed.touch()
+        gate.sign.unlink()
         for number in (39, 30):  # The second edit overtakes the first one's rebuild.
             blog.post(f"p{number}", f"Changed {number} $x$.", tags=["new"])
             assert "livereload" in server.shows(f"p{number}", f"Changed {number}")
         assert "pp-post" in server.get("assets/proofpages/site.css")
         assert "Post 35." in server.get("blog/p35/")
-        assert "blog/p20/" not in closed.read_text()
-        closed.unlink()
+        assert not gate.has_written("p20")
+        gate.sign.touch()
         assert "Changed 30" in server.get("search/search_index.json")
 
         clean = blog.copy(tmp_path / "clean")
@@ -167,15 +165,15 @@ def test_an_edited_page_comes_first_and_the_site_ends_as_a_clean_one(blog, close
     assert "ERROR" not in server.log.read_text()
 
 
-def test_an_interrupt_ends_a_rebuild_that_is_under_way(blog, closed):
+def test_an_interrupt_ends_a_rebuild_that_is_under_way(blog, gate):
     with serving(blog) as server:
         server.shows("p00", "Post 0.")
-        closed.touch()
+        gate.sign.unlink()
         blog.post("p00", "Changed.")
         server.shows("p00", "Changed.")
         server.process.send_signal(signal.SIGINT)
         assert server.process.wait(60) == 0
-    assert "blog/p39/" not in closed.read_text()
+    assert server.log.read_text().count("Documentation built") == 1
     assert "Traceback" not in server.log.read_text()
 
 
@@ -183,7 +181,8 @@ def test_an_interrupt_ends_a_rebuild_that_is_under_way(blog, closed):
 def test_readers_get_whole_files_while_edits_pour_in(blog, signed):
     """With a hook that changes pages at the end, only the changed ones count as whole."""
     hook = (
-        "from pathlib import Path\ndef on_post_build(config):\n"
+        "import signal\nfrom pathlib import Path\ndef on_post_build(config):\n"
+        "    signal.signal(signal.SIGUSR1, signal.SIG_IGN)  # only the main thread may\n"
         "    for page in Path(config.site_dir).rglob('*.html'):\n"
         "        page.write_text(page.read_text() + 'Signed')\n"
     )
@@ -249,13 +248,37 @@ def test_kernels_are_warm_before_the_first_edit(blog):
         assert int(re.search(r"<samp>forked from (\d+)", page)[1]) in warm
 
 
-def test_an_edit_during_the_first_build_is_not_missed(blog, closed):
-    closed.touch()
+def test_an_edit_during_the_first_build_is_not_missed(blog, gate):
+    gate.sign.unlink()
     with serving(blog) as server:
         deadline = time.monotonic() + 60
-        while not closed.read_text():
+        while not gate.has_written("p00"):
             assert time.monotonic() < deadline
             time.sleep(0.05)
         blog.post("p00", "Saved early.")
-        closed.unlink()
+        gate.sign.touch()
         server.shows("p00", "Saved early.")
+
+
+def test_a_tab_finds_a_post_that_comes_back_and_its_run_is_kept(blog, visit):
+    blog.post("a", "Before." + cell("6 * 7"))
+    text = blog.read(f"{POSTS}/a.md")
+    with serving(blog) as server:
+        server.shows("a", "<samp>42</samp>")
+        page = visit(f"{server.url}a/").page
+        blog.write({f"{POSTS}/a.md": None})
+        page.get_by_role("heading", name="404").wait_for()
+        blog.write({f"{POSTS}/a.md": text.replace("Before", "After")})
+        page.get_by_text("After.").first.wait_for()
+    assert server.log.read_text().count("Running docs") == 1
+
+
+@pytest.mark.parametrize("option", ["--clean", "--dirty", "--strict"])
+def test_the_server_follows_edits_with_each_option(blog, option):
+    blog.write({"code/parts.py": "N = 1\n"}).post("a", cell("import parts\nparts.N"))
+    with serving(blog, option) as server:
+        server.shows("a", "<samp>1</samp>")
+        blog.edit(f"{POSTS}/a.md", "parts.N", "parts.N + 10")
+        server.shows("a", "<samp>11</samp>")
+        blog.write({"code/parts.py": "N = 2\n"})
+        server.shows("a", "<samp>12</samp>")

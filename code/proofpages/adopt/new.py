@@ -7,9 +7,9 @@ from pathlib import Path
 from proofpages.adopt import scaffold
 from proofpages.adopt.names import slug
 from proofpages.findings import UsageError
+from proofpages.posts.forms import FORMS, form_of
 from proofpages.project import Project
 
-SUFFIXES = (".md", ".ipynb", ".py")
 CODE = "values = [3, 1, 4, 1, 5]\nsorted(values)"
 VALUE = "The mean is `{python} sum(values) / len(values)`."
 
@@ -42,7 +42,7 @@ def new_post(project: Project, title: str, *, notebook: bool, slides: bool) -> P
     # The three types would share one address and one record.
     others = folder.rglob("*") if project.posts else folder.glob("*")
     for other in others:
-        if other.stem.casefold() == name and other.suffix in SUFFIXES:
+        if other.stem.casefold() == name and form_of(other) in FORMS:
             raise UsageError(f"{project.name(other)} exists. Edit it, or choose another title.")
 
     header = {

@@ -100,10 +100,6 @@ class Pool:
     def is_cold(self) -> bool:
         return len(self._warm) == 1
 
-    @property
-    def is_importing(self) -> bool:
-        return not all(future.done() for future in list(self._warm.values()))
-
     def warm(self, steps: tuple[Step, ...]) -> socket.socket | None:
         """The process that has taken these steps, or None if one of them failed."""
         with self._lock:

@@ -45,7 +45,7 @@ class Runner:
         # The cache holds output that posts hide, and an older site's .gitignore does not know it.
         with suppress(OSError):
             write_atomically(project.cache / ".gitignore", b"*\n")
-        self.progress = Progress()
+        self.progress, self._serving = Progress(), serving
         self._jobs: dict[str, _Job] = {}
         asked = os.environ.get("PROOFPAGES_JOBS", "")
         workers = int(asked) if asked.isdigit() and int(asked) else cores()
@@ -70,10 +70,6 @@ class Runner:
             with suppress(OSError):
                 post = max(live, key=lambda post: post.path.stat().st_mtime)
                 self._warm_pool(post, preview(self.project, post), Inputs(self.project, self.files))
-
-    def is_importing(self) -> bool:
-        """Whether runs wait for their packages, which leaves the other cores idle."""
-        return bool(self._pool and self._pool.is_importing)
 
     def _start(self, post: Post, inputs: Inputs, afresh: bool, thaw: bool) -> "Future[Run]":
         ready: Future[Run] = Future()
@@ -166,8 +162,10 @@ class Runner:
         """Forget the posts that are gone."""
         for name in self._jobs.keys() - {post.name for post in posts}:
             self._drop(name)
-        wanted = (cache.entry_path(self.project, "runs", post.uri) for post in posts if post.cells)
-        cache.prune(self.project.cache / "runs", wanted)
+        # Under a server, a post is also gone for a moment when git or an editor replaces it.
+        if not self._serving:
+            wanted = (cache.entry_path(self.project, "runs", p.uri) for p in posts if p.cells)
+            cache.prune(self.project.cache / "runs", wanted)
 
     def _drop(self, name: str) -> None:
         if job := self._jobs.pop(name, None):

@@ -33,6 +33,10 @@ _EXTENSIONS: dict[str, dict[str, Any]] = {
     "pymdownx.tilde": {"subscript": False},
 }
 _RIVALS = {"pymdownx.highlight": "codehilite", "sane_lists": "pymdownx.fancylists"}
+_KNOWN_PLUGINS = (
+    *("proofpages.", "mkdocs_jupyter."),
+    *(f"material.plugins.{name}." for name in ("blog", "meta", "search", "tags")),
+)
 
 
 class Settings(Config):
@@ -86,6 +90,11 @@ def settings_of(config: MkDocsConfig) -> Settings:
 def blog_plugins(config: MkDocsConfig) -> list[Any]:
     plugins = config.plugins.items()
     return [p for name, p in plugins if name.startswith("material/blog") and p.config["enabled"]]
+
+
+def has_strangers(config: MkDocsConfig) -> bool:
+    """Whether the site has a plugin or hook whose ways we do not know."""
+    return not all(type(p).__module__.startswith(_KNOWN_PLUGINS) for p in config.plugins.values())
 
 
 def project_of(config: MkDocsConfig) -> Project:

@@ -58,7 +58,8 @@ class Excerpts(BasePlugin):
             return
         blog = next(blog for blog in self.blogs if page in blog.blog.posts)
         settings = blog.config
-        if settings.post_excerpt == "required" and settings.post_excerpt_separator not in markdown:
+        marked = settings.post_excerpt_separator in (page.markdown or "")
+        if settings.post_excerpt == "required" and not marked:
             return  # for Material to refuse
         names = page.config.authors if settings.authors else []
         if all(name in blog.authors for name in names):

@@ -26,8 +26,9 @@ def rewrite(html: str, change: Callable[[str], str]) -> str:
     return _TAG.sub(lambda tag: _ADDRESS.sub(address, tag[0]), html)
 
 
-def may_hold_addresses(text: str) -> bool:
-    return bool(_TAG.search(text))
+def may_hold_addresses(markdown: str) -> bool:
+    """Other than in Markdown's own links."""
+    return bool(re.search(r"(?:href|src|poster|data)\s*=", markdown))
 
 
 def addresses(html: str) -> list[str]:

@@ -37,6 +37,9 @@ def place(files: Files, sources: Sources, config: MkDocsConfig, project: Project
             files.remove(file)
             where = (file.src_uri, config.docs_dir, config.site_dir, config.use_directory_urls)
             files.append(file := kind(*where, inclusion=file.inclusion))
+        if post and post.needs_record:
+            # `--dirty` goes by the file's time, which says nothing of the code that it shows.
+            file.is_modified = lambda: True  # type: ignore[method-assign]
         if post and (foreign or post.front.tidied):
             # Material and MkDocs read front matter from disk. The text they get from us.
             twins.append(twin := twin_path(project, f"{post.uri}.md"))

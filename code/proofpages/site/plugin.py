@@ -25,7 +25,6 @@ from proofpages.site.clearing import Clearing
 from proofpages.site.config import Settings, add_extensions, project_of
 from proofpages.site.excerpts import Excerpts
 from proofpages.site.shortcuts import Shortcuts
-from proofpages.site.theme.loading import compile_ahead
 from proofpages.site.watching import Watcher
 
 # How long a server waits for runs before it shows the site without them: at first, and later.
@@ -74,8 +73,8 @@ class ProofpagesPlugin(BasePlugin[Settings]):
             config.plugins["proofpages/clearing"] = Clearing(project.cache / "old-site")
         if self.serving:
             self.watcher = self.watcher or Watcher(self.runner.files)
-        if self.answering and self.answering.current:
-            config.plugins["proofpages/rebuild"] = self.answering.current
+        if self.answering:
+            self.answering.take_part(config)
 
     # After mkdocs-jupyter has claimed files (0), before the blog plugin looks for posts (-50).
     @event_priority(-25)
@@ -95,7 +94,6 @@ class ProofpagesPlugin(BasePlugin[Settings]):
     @event_priority(-100)
     def on_nav(self, nav: Navigation, /, *, config: MkDocsConfig, files: Files) -> None:
         self.build.prepare(files)
-        compile_ahead(config, self.build.runner.is_importing)
 
     # First, so that other plugins work on the post's text and not on its twin's.
     @event_priority(200)
@@ -140,11 +138,14 @@ class ProofpagesPlugin(BasePlugin[Settings]):
     # Last, since other plugins may name the server's own builder to it.
     @event_priority(-100)
     def on_serve(self, server: LiveReloadServer, /, *, config: MkDocsConfig, builder: Any) -> None:
-        assert self.watcher
+        if not self.watcher:  # `serve --clean` calls itself a build.
+            self.watcher = Watcher(self.build.runner.files)
+            self.watcher.follow(self.build.used_files())
         gc.freeze()  # MkDocs keeps its first build, so no collection need look at it.
         self.watcher.start(server)
-        self.build.runner.warm_up(self.build.posts)
-        self.answering = Answering(server, dirty=self.dirty)
+        if self.runner:
+            self.runner.warm_up(self.build.posts)
+        self.answering = Answering(server, config, dirty=self.dirty)
 
     def on_post_build(self, *, config: MkDocsConfig) -> None:
         self.build.memo.save()

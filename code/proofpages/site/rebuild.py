@@ -6,6 +6,7 @@ It is MkDocs' ordinary build, so every file comes out the same. Only the order d
 import logging
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from mkdocs.config.defaults import MkDocsConfig
@@ -19,13 +20,6 @@ from mkdocs.utils.templates import TemplateContext
 from proofpages.run.progress import log
 from proofpages.site.config import complaints
 
-# These neither change a written page nor mind the order. Others may, if they have a late event.
-_KNOWN = (
-    *("proofpages.", "mkdocs_jupyter."),
-    *("material.plugins.blog.", "material.plugins.search.", "material.plugins.tags."),
-)
-_LATE_EVENTS = ("on_page_context", "on_post_page", "on_post_build")
-
 
 class _Outdated(BaseException):
     """Ends a build without the complaint that MkDocs makes of any other exception."""
@@ -34,9 +28,9 @@ class _Outdated(BaseException):
 class Rebuild(BasePlugin):
     """Files are known by their paths in the site."""
 
-    def __init__(self, *, dirty: bool) -> None:
+    def __init__(self) -> None:
         self.news = threading.Condition()
-        self.dirty, self.over, self.outdated = dirty, False, False
+        self.over = self.outdated = False
         self.failure = ""
         self.files = Files([])
         self.written: set[str] = set()
@@ -47,20 +41,20 @@ class Rebuild(BasePlugin):
         self.turn = 0
 
     def run(self, build: Callable[[], None]) -> None:
-        with complaints(logging.ERROR) as said:
-            try:
-                build()
-            except _Outdated:
-                pass
-            except BaseException as error:
-                explained = isinstance(error, MkDocsException | SystemExit)
-                log.error("%s", error if explained else repr(error), exc_info=not explained)
-                self.failure = "\n\n".join(said)
-        with self.news:
-            self.over = True
-            # They would keep the whole build in memory.
-            self.pages, self.unwritten, self.files = [], {}, Files([])
-            self.news.notify_all()
+        try:
+            with complaints(logging.ERROR) as said, suppress(_Outdated):
+                try:
+                    build()
+                except (Exception, SystemExit) as error:
+                    explained = isinstance(error, MkDocsException | SystemExit)
+                    log.error("%s", error if explained else repr(error), exc_info=not explained)
+                    self.failure = "\n\n".join(said)
+        finally:
+            with self.news:
+                self.over = True
+                # They would keep the whole build in memory.
+                self.pages, self.unwritten, self.files = [], {}, Files([])
+                self.news.notify_all()
 
     def end(self) -> None:
         with self.news:
@@ -92,8 +86,6 @@ class Rebuild(BasePlugin):
         with self.news:
             if self.pages:
                 self.written.add(queue[self.turn - 1].dest_uri)
-            elif self.dirty or config.strict or not all(map(_is_harmless, config.plugins.values())):
-                return
             else:
                 self.pages, self.unwritten = list(queue), {file.dest_uri: file for file in queue}
                 # All else that MkDocs knows of has been copied or filled in by now.
@@ -110,12 +102,7 @@ class Rebuild(BasePlugin):
     @event_priority(100)
     def on_post_build(self, *, config: MkDocsConfig) -> None:
         search: Any = config.plugins.get("material/search")
-        if self.pages and search and search.config.enabled:
+        if search and search.config.enabled:
             order = {file.url.removeprefix("./"): at for at, file in enumerate(self.pages)}
             entries = search.search_index.entries
             entries.sort(key=lambda entry: order.get(entry["location"].partition("#")[0], 0))
-
-
-def _is_harmless(plugin: object) -> bool:
-    known = type(plugin).__module__.startswith(_KNOWN)
-    return known or not any(hasattr(plugin, event) for event in _LATE_EVENTS)

@@ -4,23 +4,20 @@ import os
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from mkdocs.livereload import LiveReloadServer
 from watchdog import events
 from watchdog.observers import Observer
 
 from proofpages.disk import write_atomically
+from proofpages.posts.forms import FORMS, form_of
 from proofpages.run.files import Files
 
 _INTERVAL = 0.25
 # An editor saves a file in several steps. A rebuild starts once they have ceased for this long.
-_QUIET = 0.03
-_CHANGES = [
-    events.FileCreatedEvent,
-    events.FileModifiedEvent,
-    events.FileMovedEvent,
-    events.FileDeletedEvent,
-]
+_QUIET = 0.05
+_CHANGES = [events.FileModifiedEvent, events.FileMovedEvent]
 
 
 class Watcher:
@@ -40,7 +37,7 @@ class Watcher:
     def follow(self, paths: set[str]) -> None:
         """Also watch these, which may lie outside the project."""
         new = paths - self.further
-        self.seen |= {path: _state(path) for path in new}
+        self.seen |= {path: state_of(path) for path in new}
         self.further = self.further | new
 
     def ring(self, _: object = None) -> None:
@@ -56,25 +53,31 @@ class Watcher:
 
     def _catch_up(self, rung: bool, until: int) -> None:
         """MkDocs watches only after its first build, during which runs end and authors save."""
-        saved = ((_state(path) or [0])[0] for path in self.files.walk(self.files.project.docs))
+        saved = ((state_of(path) or [0])[0] for path in self.files.walk(self.files.project.docs))
         if rung or any(self.born <= moment <= until for moment in saved):
             self.ring()
 
     def _listen(self) -> None:
         """The system's notices only make us look sooner: on shared folders they never come."""
         handler, observer = events.FileSystemEventHandler(), Observer()
-        handler.on_any_event = lambda event: self.hint.set()  # type: ignore[method-assign]
+        handler.on_any_event = self._noticed  # type: ignore[method-assign]
         observer.start()
         for folder in (self.files.project.docs, self.files.project.code):
             with suppress(OSError):
                 observer.schedule(handler, str(folder), recursive=True, event_filter=_CHANGES)
+
+    def _noticed(self, event: events.FileSystemEvent) -> None:
+        """A file that is gone or empty may be in the middle of a save, which needs no haste."""
+        path = os.fsdecode(event.dest_path or event.src_path)
+        if form_of(path) in FORMS and (state := state_of(path)) and state[1]:
+            self.hint.set()
 
     def _look(self) -> dict[str, object]:
         project = self.files.project
         own = self.files.walk(project.root, (project.docs,))
         records = map(str, project.records.rglob("*.json"))
         stamps = map(str, project.cache.glob("checked/*.json"))
-        return {path: _state(path) for path in (*own, *records, *stamps, *self.further)}
+        return {path: state_of(path) for path in (*own, *records, *stamps, *self.further)}
 
     def _watch(self, server: LiveReloadServer) -> None:
         self._listen()
@@ -95,7 +98,7 @@ class Watcher:
             took = time.thread_time() - start
 
 
-def _state(path: str) -> tuple[int, int] | None:
+def state_of(path: str | Path) -> tuple[int, int] | None:
     with suppress(OSError):
         stat = os.stat(path)
         return stat.st_mtime_ns, stat.st_size

@@ -155,3 +155,17 @@ def test_wrong_front_matter_names_its_line(lab, refusal, front, said):
 def test_two_posts_cannot_claim_one_alias(lab, refusal):
     files = {f"blog/posts/{name}.md": lab.post(aliases=["old"]) for name in "ab"}
     assert "already an address of blog/posts/a.md" in refusal(files)
+
+
+def test_a_new_hook_changes_templates_that_were_compiled_before(blog):
+    main = "{% extends 'base.html' %}{% block footer %}[{{ 'ab' | title }}|{{ who }}]{% endblock %}"
+    hook = (
+        "def on_env(env, config, files):\n    global kept\n    kept = env\n"
+        "    env.filters['title'] = str.upper\n"
+        "def on_page_context(context, page, config, nav):\n    kept.globals['who'] = page.title\n"
+    )
+    blog.write({"own/main.html": main, "hook.py": hook})
+    blog.edit("mkdocs.yml", "{name: material}", "{name: material, custom_dir: own}").build()
+    assert "[Ab|]" in blog.read("site/index.html")
+    blog.edit("mkdocs.yml", "plugins:", "hooks: [hook.py]\nplugins:").build()
+    assert "[AB|Home]" in blog.read("site/index.html")

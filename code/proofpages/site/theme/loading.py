@@ -1,14 +1,14 @@
 """Spares Jinja work that MkDocs would have it do in every build."""
 
 import os
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, TemplateError
+from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader
 from mkdocs.config.defaults import MkDocsConfig
 
 from proofpages.project import CACHE
+from proofpages.site.config import has_strangers
 
 
 class _Loader(FileSystemLoader):
@@ -23,18 +23,16 @@ class _Loader(FileSystemLoader):
         return sorted(found)
 
 
-def _cache(config: MkDocsConfig) -> Path:
-    return Path(config.config_file_path or ".").parent / CACHE / "templates"
-
-
 def load_quickly(config: MkDocsConfig) -> None:
     """For the build's own environment, and those that Material makes to translate a word."""
     usual = config.theme.get_env
-    folder = _cache(config)
+    folder = Path(config.config_file_path or ".").parent / CACHE / "templates"
 
     def get_env() -> Environment:
         env = usual()
         env.loader = _Loader(config.theme.dirs)
+        if has_strangers(config):  # They may change how templates compile, or globals at any time.
+            return env
         # A project that cannot be written to is built without the cache.
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
@@ -44,12 +42,3 @@ def load_quickly(config: MkDocsConfig) -> None:
         return env
 
     config.theme.get_env = get_env  # type: ignore[method-assign]
-
-
-def compile_ahead(config: MkDocsConfig, is_idle: Callable[[], bool]) -> None:
-    """Work for a build that would otherwise wait. Faults are left for the pages to find."""
-    env = config.theme.get_env()
-    for name in env.list_templates(["html"]) if is_idle() else ():
-        if is_idle() and not name.startswith(("partials/languages/", "partials/integrations/")):
-            with suppress(TemplateError, ValueError):
-                env.get_template(name)
