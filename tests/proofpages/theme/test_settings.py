@@ -169,3 +169,8 @@ def test_a_new_hook_changes_templates_that_were_compiled_before(blog):
     assert "[Ab|]" in blog.read("site/index.html")
     blog.edit("mkdocs.yml", "plugins:", "hooks: [hook.py]\nplugins:").build()
     assert "[AB|Home]" in blog.read("site/index.html")
+
+
+def test_a_summary_is_filled_by_text_without_spaces(blog):
+    blog.post("a", "GAN " + "图像" * 150).build()
+    assert f'name="description" content="GAN {"图像" * 97}图…"' in blog.page("a")

@@ -45,7 +45,9 @@ def opening_of(content: str) -> str:
         words = "".join(_Portable(inner, "").text) if "<" in inner else html.unescape(inner)
         text = " ".join(words.split())
         if len(text) > OPENING_LENGTH:
-            return (text[:OPENING_LENGTH].rpartition(" ")[0] or text[: OPENING_LENGTH - 1]) + "…"
+            # At a space only if one is near: Chinese and Japanese have few.
+            space = text.rfind(" ", OPENING_LENGTH - 40, OPENING_LENGTH)
+            return text[: space if space > 0 else OPENING_LENGTH - 1] + "…"
         if text:
             return text
     return ""
