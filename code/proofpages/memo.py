@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from proofpages.disk import digest, write_atomically
+from proofpages.disk import write_atomically
 
 T = TypeVar("T")
 
@@ -49,12 +49,11 @@ class Memo:
     def put(self, key: str, value: Any) -> None:
         self.new[key] = pickle.dumps(value)
 
-    def call(self, function: Callable[..., T], *arguments: str | int) -> T:
-        """For a function whose result depends on its arguments alone, and is never None."""
-        key = digest("\0".join([function.__name__, *map(str, arguments)]))
-        if (result := self.get(key)) is None:
-            self.put(key, result := function(*arguments))
-        return result
+    def keep(self, key: str, make: Callable[[], T]) -> T:
+        """What is under `key`, made first if need be."""
+        if (value := self.get(key)) is None:
+            self.put(key, value := make())
+        return value
 
     def save(self) -> None:
         if self.new != self.old:

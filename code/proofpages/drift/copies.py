@@ -47,9 +47,8 @@ def python_fences(project: Project, post: Post) -> Iterator[Fence]:
     prose = "".join(piece for piece in post.pieces if isinstance(piece, str))
     waiting, seen = snippet_targets(prose), set()
     while waiting:
-        if (target := waiting.pop()) not in seen and form_of(
-            snippet_path(project, target)
-        ) == ".md":
+        target = waiting.pop()
+        if target not in seen and form_of(snippet_path(project, target)) == ".md":
             seen.add(target)
             text = read_snippet(project, target, post.place).text
             pieces = read_prose(text, Place(target.split(":")[0]), Dialect(None))

@@ -78,7 +78,7 @@ class FrontMatter:
                 self.set(key, self._words(key))
         for key in ("draft", "freeze"):
             if self.values.get(key) not in (None, True, False, "auto"):
-                raise Fault.at(self.at(key), f"`{key}` is not true or false", f"Write {key}: true")
+                raise self._not_a_switch(key)
         for key in ("execute", "macros"):
             if not isinstance(self.values.get(key) or {}, dict):
                 remedy = f"Put one indented `name: value` a line under `{key}:`."
@@ -94,17 +94,30 @@ class FrontMatter:
             raise Fault.at(self.at(key), f"`{key}` is not a list of words", remedy)
         return [str(each) for each in values]
 
-    def tidy_date(self) -> None:
+    def tidy_for_blog(self) -> None:
+        """Material would refuse these without a line, and leave a server without a site."""
+        for key in ("pin", "draft"):
+            if not isinstance(self.values.get(key), bool | None):
+                raise self._not_a_switch(key)
         typed = self.values.get("date")
         if isinstance(typed, dict) and "created" not in typed:
             raise Fault.at(self.at("date"), "this date has no `created`", "Add created: 2027-01-31")
+        for key, value in typed.items() if isinstance(typed, dict) else ():
+            if not isinstance(value, date):
+                raise self._not_a_date(str(key), value)
         if isinstance(typed, date | dict | None):
             return
         try:
             self.set("date", datetime.fromisoformat(str(typed).replace("/", "-")))
         except ValueError:
-            remedy = "Write it as year-month-day, such as date: 2027-01-31"
-            raise Fault.at(self.at("date"), f"`{typed}` is not a date", remedy) from None
+            raise self._not_a_date("date", typed) from None
+
+    def _not_a_switch(self, key: str) -> Fault:
+        return Fault.at(self.at(key), f"`{key}` is not true or false", f"Write {key}: true")
+
+    def _not_a_date(self, key: str, value: object) -> Fault:
+        remedy = f"Write it as year-month-day, such as {key}: 2027-01-31"
+        return Fault.at(self.at(key), f"`{value}` is not a date", remedy)
 
     def refuse_slips(self, *guarded: str) -> None:
         """A slip in these keys would silently change what runs, or publish a draft."""

@@ -70,7 +70,7 @@ def read_post(project: Project, path: Path) -> Post:
         post.pieces += [new for piece in pieces for new in _with_snippets(piece, project)]
     if in_blog:
         take_title(post)
-        front.tidy_date()
+        front.tidy_for_blog()
         _check_snippets(post, project)
     _check_cells(post)
     return post

@@ -4,13 +4,14 @@ import glob
 import os
 import time
 from concurrent.futures import Future, wait
+from functools import partial
 from pathlib import Path
 
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page
 
-from proofpages.disk import write_atomically
+from proofpages.disk import digest, write_atomically
 from proofpages.findings import Fault, Finding
 from proofpages.posts.forms import MARKDOWN
 from proofpages.posts.model import Fence, Post
@@ -172,7 +173,10 @@ class Build:
         if isinstance(excerpt := getattr(page, "excerpt", None), CutExcerpt):
             excerpt.cut(finished(opening(html, excerpt.separator)))
             if (facts := excerpt.config).readtime is None and self.reading_speed:
-                facts.readtime = self.memo.call(reading_minutes, content, self.reading_speed)
+                count = partial(reading_minutes, content, self.reading_speed)
+                facts.readtime = self.memo.keep(
+                    digest(f"minutes {self.reading_speed} {content}"), count
+                )
         if picture := self.links.first_picture(content, page.file):
             page.meta.setdefault("thumbnail", picture.src_uri)
         return content

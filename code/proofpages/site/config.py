@@ -92,6 +92,12 @@ def blog_plugins(config: MkDocsConfig) -> list[Any]:
     return [p for name, p in plugins if name.startswith("material/blog") and p.config["enabled"]]
 
 
+def search_plugin(config: MkDocsConfig) -> Any:
+    """Material's, if it is there and enabled."""
+    search: Any = config.plugins.get("material/search")
+    return search if search and search.config.enabled else None
+
+
 def has_strangers(config: MkDocsConfig) -> bool:
     """Whether the site has a plugin or hook whose ways we do not know."""
     return not all(type(p).__module__.startswith(_KNOWN_PLUGINS) for p in config.plugins.values())

@@ -15,7 +15,7 @@ from mkdocs.structure.toc import TableOfContents
 
 from proofpages.disk import digest
 from proofpages.memo import Memo
-from proofpages.site.workers import in_parallel, workers_can_start
+from proofpages.site.workers import work_ahead
 
 # Their output depends on the text alone. Other extensions may read files, or talk to a plugin.
 _PURE = ("markdown.", "pymdownx.", "material.extensions.emoji")
@@ -120,12 +120,7 @@ class Converter:
 
     def prepare(self, pages: list[tuple[Page, str]]) -> None:
         """Convert ahead, on all cores. A plugin that then changes the text only wastes the work."""
-        if not workers_can_start():
-            return
-        keys = ((self._key(page, markdown), page, markdown) for page, markdown in pages)
-        jobs = {k: partial(self._convert, p, m) for k, p, m in keys if k and k not in self.memo}
-        for converted, key in zip(in_parallel(list(jobs.values())), jobs, strict=False):
-            self.memo.put(key, converted)
+        work_ahead(self.memo, ((self._key(*job), partial(self._convert, *job)) for job in pages))
 
     def take_over(self, page: Page) -> None:
         """For the blog's pages only: others take their title from the conversion, privately."""

@@ -10,7 +10,8 @@ from mkdocs.structure.files import File, Files
 from mkdocs.utils import get_relative_url
 
 _TAG = re.compile(r"<(?:a|img|source|video|audio|iframe|embed|object|track)\b[^<>]*>", re.I)
-_ADDRESS = re.compile(r"""(?<=\s)(href|src|poster|data)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""")
+_ATTRIBUTE = r"(href|src|poster|data)\s*="
+_ADDRESS = re.compile(rf"""(?<=\s){_ATTRIBUTE}\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""")
 _ID = re.compile(r"""<[a-zA-Z][^<>]*?\s(?:id|name)=["']([^"']+)""")
 
 
@@ -28,7 +29,7 @@ def rewrite(html: str, change: Callable[[str], str]) -> str:
 
 def may_hold_addresses(markdown: str) -> bool:
     """Other than in Markdown's own links."""
-    return bool(re.search(r"(?:href|src|poster|data)\s*=", markdown))
+    return bool(re.search(_ATTRIBUTE, markdown))
 
 
 def addresses(html: str) -> list[str]:

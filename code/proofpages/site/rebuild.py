@@ -18,7 +18,7 @@ from mkdocs.structure.pages import Page
 from mkdocs.utils.templates import TemplateContext
 
 from proofpages.run.progress import log
-from proofpages.site.config import complaints
+from proofpages.site.config import complaints, search_plugin
 
 
 class _Outdated(BaseException):
@@ -101,8 +101,7 @@ class Rebuild(BasePlugin):
     # Before search writes its index, which is then the same whatever was asked for.
     @event_priority(100)
     def on_post_build(self, *, config: MkDocsConfig) -> None:
-        search: Any = config.plugins.get("material/search")
-        if search and search.config.enabled:
+        if search := search_plugin(config):
             order = {file.url.removeprefix("./"): at for at, file in enumerate(self.pages)}
             entries = search.search_index.entries
             entries.sort(key=lambda entry: order.get(entry["location"].partition("#")[0], 0))

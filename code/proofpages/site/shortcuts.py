@@ -17,8 +17,8 @@ from mkdocs.utils.templates import TemplateContext
 
 from proofpages.disk import digest
 from proofpages.memo import Memo
-from proofpages.site.config import blog_plugins
-from proofpages.site.workers import in_parallel, workers_can_start
+from proofpages.site.config import blog_plugins, search_plugin
+from proofpages.site.workers import work_ahead
 from proofpages.tags import uncoloured
 
 _NOT_READ = re.compile(r"(?s)<(pp-output|pp-math|aside|script|style|svg)\b.*?</\1>")
@@ -44,21 +44,17 @@ def reading_minutes(html: str, words_a_minute: int) -> int:
     return max(1, math.ceil(words / words_a_minute + pictures * _SECONDS_A_PICTURE / 60))
 
 
-def _search(config: MkDocsConfig) -> Any:
-    return config.plugins.get("material/search")
-
-
 def _search_key(page: Page, config: MkDocsConfig) -> str | None:
     """Nothing for a page that is left to the search plugin."""
-    search = _search(config)
-    if not (search and search.config.enabled and isinstance(page, Post)) or "search" in page.meta:
+    search = search_plugin(config)
+    if not (search and isinstance(page, Post)) or "search" in page.meta:
         return None
     facts = [page.url, page.meta["title"], page.meta.get("tags"), search.config.data]
     return digest(f"search {facts} {page.content}")
 
 
 def _entries(page: Page, config: MkDocsConfig) -> list[Any]:
-    index, plain = copy(_search(config).search_index), copy(page)
+    index, plain = copy(search_plugin(config).search_index), copy(page)
     # Search would leave out formulas too, but only after parsing each one's fifty tags.
     index.entries, plain.content = [], uncoloured(_FORMULA.sub("", page.content or ""))
     index.add_entry_from_context(plain)
@@ -79,12 +75,9 @@ class Shortcuts(BasePlugin):
     # Last, so that the posts are as search would find them. If they change, this is only wasted.
     @event_priority(-100)
     def on_env(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
-        if workers_can_start():
-            posts = (post for blog in blog_plugins(config) for post in blog.blog.posts)
-            keys = ((_search_key(post, config), post) for post in posts if post.content)
-            jobs = {k: partial(_entries, p, config) for k, p in keys if k and k not in self.memo}
-            for entries, key in zip(in_parallel(list(jobs.values())), jobs, strict=False):
-                self.memo.put(key, entries)
+        posts = (post for blog in blog_plugins(config) for post in blog.blog.posts if post.content)
+        jobs = ((_search_key(post, config), partial(_entries, post, config)) for post in posts)
+        work_ahead(self.memo, jobs)
 
     # Search reads each page at 0. Posts are indexed just before, or given last time's entries.
     @event_priority(0.1)
@@ -93,9 +86,8 @@ class Shortcuts(BasePlugin):
     ) -> None:
         self.indexed = bool(key := _search_key(page, config))
         if key:
-            if (entries := self.memo.get(key)) is None:
-                self.memo.put(key, entries := _entries(page, config))
-            _search(config).search_index.entries += entries
+            entries = self.memo.keep(key, partial(_entries, page, config))
+            search_plugin(config).search_index.entries += entries
             page.meta["search"] = {"exclude": True}
 
     @event_priority(-0.1)

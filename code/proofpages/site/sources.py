@@ -110,8 +110,6 @@ def read_sources(files: Files, config: MkDocsConfig, project: Project, memo: Mem
                 _refuse_shared_settings(post, project)
             elif post.in_blog:
                 _require_date(post)
-            if post.in_blog:
-                _check_blog_settings(post)
             if post.needs_record or post.in_blog:
                 _claim_record(post, records.setdefault(record_path(project, uri), post))
         except Fault as fault:
@@ -132,20 +130,6 @@ def _require_date(post: Post) -> None:
     if post.form == ".py":
         line = re.sub("(?m)^", "# ", line)
     raise Fault.at(post.front.place, "this post has no date", f"Add this {where}:\n{line}")
-
-
-def _check_blog_settings(post: Post) -> None:
-    """Material would refuse these without a line, and leave a server without a site."""
-    for key in ("pin", "draft"):
-        if not isinstance(post.meta.get(key), bool | None):
-            raise Fault.at(
-                post.front.at(key), f"`{key}` is not true or false", f"Write {key}: true"
-            )
-    dates = post.meta.get("date")
-    for key, value in dates.items() if isinstance(dates, dict) else ():
-        if not isinstance(value, date):
-            remedy = f"Write it as year-month-day, such as {key}: 2027-01-31"
-            raise Fault.at(post.front.at(str(key)), f"`{value}` is not a date", remedy)
 
 
 def _refuse_shared_settings(post: Post, project: Project) -> None:

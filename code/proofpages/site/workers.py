@@ -2,9 +2,10 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
+from proofpages.memo import Memo
 from proofpages.run.pool import can_fork
 from proofpages.run.runner import cores
 
@@ -26,13 +27,13 @@ def _do(number: int) -> Any:
     return _jobs[number]()
 
 
-def workers_can_start() -> bool:
+def _can_start() -> bool:
     return cores() > 1 and can_fork() and threading.active_count() == 1
 
 
 def in_parallel(jobs: Sequence[Callable[[], T]]) -> Iterator[T]:
     """The results in order; or none at all, where workers would not pay or not be safe."""
-    if len(jobs) < 4 * _BATCH or not workers_can_start():
+    if len(jobs) < 4 * _BATCH or not _can_start():
         return
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
@@ -45,3 +46,11 @@ def in_parallel(jobs: Sequence[Callable[[], T]]) -> Iterator[T]:
         pool.shutdown(cancel_futures=True)
         for end in pipe:
             os.close(end)
+
+
+def work_ahead(memo: Memo, jobs: Iterable[tuple[str | None, Callable[[], Any]]]) -> None:
+    """Put into `memo` the results that it lacks, by key, if workers can make them."""
+    if _can_start():
+        new = {key: job for key, job in jobs if key and key not in memo}
+        for result, key in zip(in_parallel(list(new.values())), new, strict=False):
+            memo.put(key, result)
