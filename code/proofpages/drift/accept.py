@@ -11,7 +11,7 @@ from proofpages.drift.scope import Scope, listed_sources
 from proofpages.drift.tests import Tests
 from proofpages.drift.varying import Results, Spread, measure_posts, told
 from proofpages.findings import Fault, Finding, counted
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.run.inputs.kinds import Frozen, Kind
 from proofpages.run.inputs.present import Present
 from proofpages.run.kept import shelf

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from proofpages.drift.compare import changes
 from proofpages.findings import Fault, Finding, Place, counted
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.project import Project
 from proofpages.render.archive import is_unchecked
 from proofpages.run.archives import SAVED, saved_path, saved_results

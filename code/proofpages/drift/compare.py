@@ -7,7 +7,8 @@ from pathlib import Path
 
 from proofpages.drift.diff import diff, explained, in_words
 from proofpages.findings import Finding, Place
-from proofpages.posts.model import Cell, Listing, Post
+from proofpages.posts.model import Cell, Listing
+from proofpages.posts.post import Post
 from proofpages.project import Project
 from proofpages.run.inputs.files import Files
 from proofpages.run.inputs.present import Present

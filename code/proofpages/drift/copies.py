@@ -22,7 +22,8 @@ from proofpages.posts.listings import (
     read_snippet,
     snippet_path,
 )
-from proofpages.posts.model import Fence, Post, Raw, Text, walk
+from proofpages.posts.model import Fence, Raw, Text, walk
+from proofpages.posts.post import Post
 from proofpages.posts.prose import read_prose
 from proofpages.posts.sentences import Dialect
 from proofpages.project import Project

@@ -16,7 +16,8 @@ from proofpages.drift.tests import Tests, Verdict
 from proofpages.drift.varying import for_readers
 from proofpages.findings import Fault, Finding, Place
 from proofpages.posts.listings import Source, resolve
-from proofpages.posts.model import Listing, Post
+from proofpages.posts.model import Listing
+from proofpages.posts.post import Post
 from proofpages.run.claims import stopped_early
 from proofpages.run.inputs.kinds import Kind
 from proofpages.run.inputs.present import Present

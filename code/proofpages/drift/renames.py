@@ -7,7 +7,7 @@ from pathlib import Path
 
 from proofpages.drift.scope import Scope
 from proofpages.findings import Fault
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.project import Project
 from proofpages.run.inputs.kinds import Input
 from proofpages.run.kept import shelf

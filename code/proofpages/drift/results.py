@@ -7,7 +7,7 @@ from proofpages.drift.compare import Change, How, changes
 from proofpages.drift.scope import Scope
 from proofpages.drift.varying import Results, Spread, measure_posts
 from proofpages.findings import Finding
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.run.inputs.present import Present
 from proofpages.run.matching.runs import as_accepted, paired
 from proofpages.run.store import cache

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from proofpages.findings import Finding, Place, UsageError, nearest
 from proofpages.posts.listings import Source, resolve
-from proofpages.posts.model import Listing, Post
+from proofpages.posts.model import Listing
+from proofpages.posts.post import Post
 from proofpages.project import Project
 from proofpages.run.store import records
 

@@ -14,7 +14,7 @@ from functools import cached_property
 from pathlib import Path
 
 from proofpages.findings import Fault, UsageError
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.project import Project
 from proofpages.run.inputs.callers import TOOL
 from proofpages.run.inputs.files import MISSING, Files

@@ -11,7 +11,8 @@ from proofpages.drift.compare import cell_of, details_of, subject_of
 from proofpages.drift.scope import Scope
 from proofpages.drift.undoing import undone
 from proofpages.findings import Fault, Finding
-from proofpages.posts.model import Cell, Post
+from proofpages.posts.model import Cell
+from proofpages.posts.post import Post
 from proofpages.project import Project
 from proofpages.run.claims import FALSE
 from proofpages.run.inputs.journal import PROGRAM

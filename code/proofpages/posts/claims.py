@@ -10,8 +10,9 @@ from markdown_it.token import Token
 from proofpages.findings import Fault, Finding, Place
 from proofpages.posts.attributes import Attributes, read_attributes
 from proofpages.posts.inline import rewritten
-from proofpages.posts.model import Cell, Claim, Link, Part, Post, Span, Text
+from proofpages.posts.model import Cell, Claim, Link, Part, Span, Text
 from proofpages.posts.options import Options
+from proofpages.posts.post import Post
 
 # Front matter that readers see as sentences.
 WORDED_KEYS = ("title", "subtitle", "description")

@@ -5,7 +5,8 @@ Notebooks that readers have saved call `run_hidden_cell`, so its name and argume
 
 from pathlib import Path
 
-from proofpages.posts.model import Cell, Post
+from proofpages.posts.model import Cell
+from proofpages.posts.post import Post
 from proofpages.posts.reading import read_post
 from proofpages.project import Project
 

@@ -20,10 +20,11 @@ from proofpages.posts.file_types import form_of
 from proofpages.posts.frontmatter import FrontMatter, split_front_matter
 from proofpages.posts.listings import is_project_code, read_snippet
 from proofpages.posts.metadata import layers_of, merge_into
-from proofpages.posts.model import Callout, Cell, Container, Div, Fence, Listing, Part, Post, walk
+from proofpages.posts.model import Callout, Cell, Container, Div, Fence, Listing, Part, walk
 from proofpages.posts.notebooks import Chunk, read_ipynb, read_percent
 from proofpages.posts.options import Options, unused_options, with_tags, with_values
 from proofpages.posts.other_files import OtherFiles
+from proofpages.posts.post import Post
 from proofpages.posts.prose import faults_in, read_blocks
 from proofpages.posts.quarto_keys import cell_defaults, settle, translate, unused_keys
 from proofpages.posts.shortcodes import expanded

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from proofpages.findings import Finding
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 
 _LITTER = ("*~", "#*#", "*.bak", "*.orig", "*.swp", "*.pyc")
 

@@ -10,7 +10,8 @@ from proofpages.html import plain_text
 from proofpages.posts import model
 from proofpages.posts.file_types import post_name
 from proofpages.posts.inline import rewritten
-from proofpages.posts.model import Heading, Part, Post, Text, walk
+from proofpages.posts.model import Heading, Part, Text, walk
+from proofpages.posts.post import Post
 
 _EMPHASIS = re.compile(r"(?<![\w\\])([*_]{1,3})(?=\S)(.+?)(?<=\S)\1(?!\w)")
 _COMPUTED = model.Cell | model.Reference | model.Citation

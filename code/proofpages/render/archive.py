@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from proofpages.findings import Fault, Finding
-from proofpages.posts.model import Cell, Claim, Fence, Post
+from proofpages.posts.model import Cell, Claim, Fence
+from proofpages.posts.post import Post
 from proofpages.project import Project
 from proofpages.run.model import CellRun, Output
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from proofpages.findings import counted
 from proofpages.posts.hidden_cells import block_cells
-from proofpages.posts.model import Cell, Heading, Part, Post
+from proofpages.posts.model import Cell, Heading, Part
+from proofpages.posts.post import Post
 from proofpages.posts.titles import plain_words
 from proofpages.project import Project
 from proofpages.render.jupyter_prose import JupyterProse

@@ -5,7 +5,8 @@ from collections import Counter
 from html import escape
 
 from proofpages.findings import counted
-from proofpages.posts.model import Cell, Claim, Formula, Html, Link, Part, Post, walk
+from proofpages.posts.model import Cell, Claim, Formula, Html, Link, Part, walk
+from proofpages.posts.post import Post
 from proofpages.render.article import Article
 
 # A span may not stand inside these, and one inside a control must not take the focus itself.

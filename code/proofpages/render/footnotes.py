@@ -2,7 +2,8 @@
 
 import re
 
-from proofpages.posts.model import Container, Note, Post, Text
+from proofpages.posts.model import Container, Note, Text
+from proofpages.posts.post import Post
 
 _MENTION = re.compile(r"\[\^([^\]]+)\](?!:)")
 _DEFINITION = re.compile(r"\[\^([^\]]+)\]:")

@@ -6,7 +6,8 @@ from textwrap import dedent
 
 from proofpages import html
 from proofpages.posts import model
-from proofpages.posts.model import Cell, Part, Post
+from proofpages.posts.model import Cell, Part
+from proofpages.posts.post import Post
 from proofpages.posts.titles import plain_words
 from proofpages.posts.writing import Writer
 from proofpages.render.labels import Labels

@@ -8,7 +8,8 @@ from string import ascii_lowercase
 
 from proofpages.findings import Finding
 from proofpages.posts import model
-from proofpages.posts.model import FLOATS, KINDS, Cell, Float, Formula, Heading, Part, Post, walk
+from proofpages.posts.model import FLOATS, KINDS, Cell, Float, Formula, Heading, Part, walk
+from proofpages.posts.post import Post
 from proofpages.render.maths.tex_dialect import rows
 
 TEX_LABEL = re.compile(r"\\label\s*\{([^{}]+)\}")

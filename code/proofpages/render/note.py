@@ -3,7 +3,8 @@
 from html import escape
 
 from proofpages.findings import counted
-from proofpages.posts.model import Cell, Fence, Listing, Post
+from proofpages.posts.model import Cell, Fence, Listing
+from proofpages.posts.post import Post
 from proofpages.render.evidence import counts
 from proofpages.run.inputs.kinds import Kind
 from proofpages.run.model import Run

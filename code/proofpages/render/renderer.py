@@ -23,11 +23,11 @@ from proofpages.posts.model import (
     Listing,
     Note,
     Part,
-    Post,
     Reference,
     Span,
     Table,
 )
+from proofpages.posts.post import Post
 from proofpages.posts.prose import read_prose
 from proofpages.posts.sentences import FORMULA_VALUE
 from proofpages.posts.titles import plain_words

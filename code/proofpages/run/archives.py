@@ -7,8 +7,9 @@ from typing import Any
 
 from proofpages.disk import read_text
 from proofpages.findings import Fault
-from proofpages.posts.model import Cell, Post
+from proofpages.posts.model import Cell
 from proofpages.posts.notebooks import Chunk, read_ipynb
+from proofpages.posts.post import Post
 from proofpages.project import Project
 from proofpages.run.inputs.journal import Seen
 from proofpages.run.inputs.privacy import secret_values

@@ -3,7 +3,8 @@
 from functools import cache
 from pathlib import Path
 
-from proofpages.posts.model import Cell, Claim, Post
+from proofpages.posts.model import Cell, Claim
+from proofpages.posts.post import Post
 from proofpages.run.model import Failure, Output, Run
 
 FALSE = "this claim is false"

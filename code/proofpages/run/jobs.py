@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.run.inputs.files import Files
 from proofpages.run.inputs.journal import Seen
 from proofpages.run.inputs.kinds import changed

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from proofpages.findings import Fault
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.run.inputs.files import Files
 from proofpages.run.inputs.kinds import LISTINGS, READS, WRITES, Input, Kind, changed
 from proofpages.run.inputs.present import Present

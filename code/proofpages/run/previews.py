@@ -13,7 +13,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from proofpages.posts.model import Cell, Post
+from proofpages.posts.model import Cell
+from proofpages.posts.post import Post
 from proofpages.run.claims import FALSE
 from proofpages.run.inputs.journal import Act
 from proofpages.run.inputs.kinds import WRITES, Kind, changed

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from proofpages.findings import Fault
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.run.inputs.kinds import Input, Kind, changed
 from proofpages.run.inputs.present import Present
 from proofpages.run.model import Run

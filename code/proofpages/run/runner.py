@@ -10,7 +10,7 @@ from pathlib import Path
 
 from proofpages.disk import write_atomically
 from proofpages.findings import Fault
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.project import Project
 from proofpages.run.inputs.files import Files
 from proofpages.run.inputs.kinds import Kind, changed

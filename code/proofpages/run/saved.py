@@ -13,7 +13,8 @@ from urllib.parse import unquote, urlsplit
 from proofpages import html
 from proofpages.disk import digest
 from proofpages.findings import Fault
-from proofpages.posts.model import Cell, Post, links_in, walk
+from proofpages.posts.model import Cell, links_in, walk
+from proofpages.posts.post import Post
 from proofpages.posts.prose import read_prose
 from proofpages.posts.resources import resource_files
 from proofpages.posts.sentences import Dialect

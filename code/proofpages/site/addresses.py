@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 
 from proofpages.findings import Finding, Place
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.project import Project
 from proofpages.site import host
 from proofpages.site.config import settings_of

@@ -7,7 +7,7 @@ from typing import Any
 from proofpages.disk import read_text
 from proofpages.findings import Fault, Finding, Place, nearest
 from proofpages.posts.frontmatter import line_of, load_yaml
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.project import Project
 from proofpages.site import host
 from proofpages.site.host import MkDocsConfig

@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 
 from proofpages.findings import Finding, Place, nearest
 from proofpages.html import anchors
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.site.build import Build
 from proofpages.site.links import local_addresses
 

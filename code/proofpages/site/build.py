@@ -14,7 +14,8 @@ from proofpages.findings import Fault, Finding
 from proofpages.html import anchors, plain_text
 from proofpages.memo import Memo
 from proofpages.posts.file_types import MARKDOWN
-from proofpages.posts.model import Fence, Post
+from proofpages.posts.model import Fence
+from proofpages.posts.post import Post
 from proofpages.posts.resources import resource_files, unmatched_resources
 from proofpages.render.article import Article
 from proofpages.render.citations.mentions import Library

@@ -10,7 +10,7 @@ from typing import Any
 from proofpages.disk import read_text
 from proofpages.findings import Fault
 from proofpages.posts.metadata import FOLDER_SETTINGS, read_settings
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.project import Project
 from proofpages.site import host
 from proofpages.site.host import MkDocsConfig, theme_plugins

@@ -9,7 +9,8 @@ import re
 from typing import Any
 
 from proofpages.html import select, spliced
-from proofpages.posts.model import Cell, Post
+from proofpages.posts.model import Cell
+from proofpages.posts.post import Post
 from proofpages.render.article import Article
 from proofpages.render.renderer import SEAM, stands_alone
 from proofpages.site.host import JUPYTER, File, MkDocsConfig

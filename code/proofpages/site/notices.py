@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from proofpages.findings import Finding, counted
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.site.host import log
 
 

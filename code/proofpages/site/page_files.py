@@ -9,7 +9,7 @@ import yaml
 
 from proofpages.disk import write_atomically
 from proofpages.posts.file_types import needs_us, post_name
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.project import Project
 from proofpages.site import host
 from proofpages.site.host import File, Files, InclusionLevel, MkDocsConfig

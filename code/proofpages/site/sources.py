@@ -17,9 +17,9 @@ from proofpages.findings import Fault, Finding, Place
 from proofpages.memo import Memo
 from proofpages.posts.file_types import MARKDOWN, form_of, needs_us
 from proofpages.posts.frontmatter import FrontMatter, line_of
-from proofpages.posts.model import Post
 from proofpages.posts.notebooks import is_percent_script
 from proofpages.posts.other_files import fingerprint
+from proofpages.posts.post import Post
 from proofpages.posts.reading import read_post
 from proofpages.posts.resources import resource_files
 from proofpages.project import Project

@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.site import host
 from proofpages.site.host import Files, MkDocsConfig, Page
 

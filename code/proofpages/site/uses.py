@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from proofpages import html
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 
 _MARKUP = (".html", ".htm", ".xhtml", ".svg")
 # reveal.js and lazy loaders turn these into requests.

@@ -18,7 +18,8 @@ from proofpages.adopt.moving.plan import Page, Plan
 from proofpages.disk import read_text, write_atomically
 from proofpages.findings import Fault, Finding, Place, counted
 from proofpages.posts.file_types import form_of
-from proofpages.posts.model import Cell, Post
+from proofpages.posts.model import Cell
+from proofpages.posts.post import Post
 from proofpages.posts.reading import read_post
 from proofpages.project import Project
 from proofpages.render.archive import has_code

@@ -15,7 +15,8 @@ from proofpages.drift.prose.shapes import missing_shapes
 from proofpages.drift.prose.suggestions import Suggestions
 from proofpages.findings import Fault, Finding
 from proofpages.posts.file_types import post_name
-from proofpages.posts.model import Post, Reference
+from proofpages.posts.model import Reference
+from proofpages.posts.post import Post
 from proofpages.project import Project
 from proofpages.run.model import Run
 from proofpages.run.store import records

@@ -15,7 +15,7 @@ from proofpages.drift.prose.numbers import Axes, Shape, numbers_in
 from proofpages.drift.prose.passages import Passage
 from proofpages.drift.prose.results import Printed, Value, numbers_of, paired, shapes_of, stretches
 from proofpages.drift.prose.rounding import Index, Match, Reading, readings_of
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.run.model import Run
 
 # Another post's words count as at most this many results away.

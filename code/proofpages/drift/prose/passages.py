@@ -10,7 +10,8 @@ from proofpages.findings import Place
 from proofpages.posts import model
 from proofpages.posts.claims import WORDED_KEYS, is_quoted
 from proofpages.posts.frontmatter import read_yaml
-from proofpages.posts.model import Cell, Part, Post, Table
+from proofpages.posts.model import Cell, Part, Table
+from proofpages.posts.post import Post
 from proofpages.posts.sentences import FORMULA_VALUE, Dialect, read_words
 
 # Stands for a part that the author did not type, so that its neighbours do not join up.

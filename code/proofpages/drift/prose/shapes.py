@@ -11,7 +11,7 @@ from proofpages.drift.prose.numbers import Axes, Shape, shapes_in, spelled
 from proofpages.drift.prose.passages import Passage, passages_of
 from proofpages.drift.prose.results import markup_text, text_of
 from proofpages.findings import Finding, Place
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.run.model import Output, Run, shown
 from proofpages.syntax import statements
 

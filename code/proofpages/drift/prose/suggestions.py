@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from proofpages.drift.prose.numbers import numbers_in
 from proofpages.drift.prose.old_values import Repeat
 from proofpages.drift.prose.results import Value
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.syntax import statements
 
 _ARRAY = re.compile(r"(?:array\()?\[(?:[-+\de,\s]|\.(?!\.))*\]\)?")

@@ -13,7 +13,8 @@ from proofpages.findings import Fault, Finding, nearest
 from proofpages.memo import Memo
 from proofpages.posts.file_types import post_name
 from proofpages.posts.inline import KEY
-from proofpages.posts.model import Citation, Cited, Post, Reference
+from proofpages.posts.model import Citation, Cited, Reference
+from proofpages.posts.post import Post
 from proofpages.posts.reading import relative
 from proofpages.project import Project
 from proofpages.render.article import as_text

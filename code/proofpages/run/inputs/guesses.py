@@ -9,7 +9,7 @@ import tempfile
 from itertools import islice
 from pathlib import Path
 
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.run.inputs.files import touched
 from proofpages.run.inputs.journal import PROGRAM, Act, Seen
 from proofpages.run.inputs.kinds import Input, Kind

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from enum import Enum, auto
 from typing import NamedTuple
 
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.run.inputs import present as now
 from proofpages.run.inputs.present import Present
 

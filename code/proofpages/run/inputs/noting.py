@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from importlib.util import source_from_cache
 from pathlib import Path
 
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.run.inputs import guesses
 from proofpages.run.inputs.callers import OTHER_PACKAGES
 from proofpages.run.inputs.files import Files, touched

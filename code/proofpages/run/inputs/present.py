@@ -13,7 +13,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 
 from proofpages.disk import digest, write_atomically
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.run.inputs.files import MISSING, Files, is_data
 from proofpages.run.inputs.packages import installed
 

@@ -11,7 +11,7 @@ from urllib.parse import quote, urlsplit
 
 from pathspec import GitIgnoreSpec
 
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.run.inputs.journal import Act, Seen
 from proofpages.run.inputs.kinds import Input, Kind
 from proofpages.run.inputs.present import AMBIENT, Present

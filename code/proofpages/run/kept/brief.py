@@ -9,7 +9,8 @@ from pathlib import Path
 from proofpages.disk import digest
 from proofpages.findings import Place
 from proofpages.posts.frontmatter import FrontMatter
-from proofpages.posts.model import Cell, Post
+from proofpages.posts.model import Cell
+from proofpages.posts.post import Post
 from proofpages.project import Project
 
 _FILE = "kept.json"

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from proofpages.disk import digest
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.run.inputs.files import MISSING, without_time
 from proofpages.run.inputs.journal import Act, Seen
 from proofpages.run.inputs.kinds import WRITES, Frozen, Input, Inputs, Kind, declared

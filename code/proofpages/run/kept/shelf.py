@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from proofpages.disk import digest
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.project import Project
 from proofpages.run.inputs.files import MISSING
 from proofpages.run.inputs.kinds import Input, Kind

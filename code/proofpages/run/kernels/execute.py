@@ -9,7 +9,8 @@ from collections.abc import Callable
 from queue import Empty
 from typing import Any
 
-from proofpages.posts.model import Cell, Claim, Post
+from proofpages.posts.model import Cell, Claim
+from proofpages.posts.post import Post
 from proofpages.project import Project
 from proofpages.run import claims
 from proofpages.run.inputs.journal import PROGRAM, Act, Seen

@@ -15,7 +15,7 @@ from jupyter_client.provisioning import LocalProvisioner
 from jupyter_core.utils import run_sync
 
 from proofpages.findings import Fault
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.project import Project
 from proofpages.run.kept.brief import write_brief
 from proofpages.run.kernels.pool import KERNEL, Pool, can_fork

@@ -11,7 +11,8 @@ from typing import Any
 
 import psutil
 
-from proofpages.posts.model import Cell, Post
+from proofpages.posts.model import Cell
+from proofpages.posts.post import Post
 from proofpages.run.inputs.journal import Act, Seen
 from proofpages.run.inputs.kinds import WRITES, Inputs, Kind, changed
 from proofpages.run.inputs.present import Present

@@ -5,7 +5,8 @@ import time
 from dataclasses import dataclass, replace
 from typing import Any
 
-from proofpages.posts.model import Cell, Post
+from proofpages.posts.model import Cell
+from proofpages.posts.post import Post
 from proofpages.run.inputs.files import touched
 from proofpages.run.inputs.journal import Act, Seen
 from proofpages.run.inputs.privacy import secret_values

@@ -9,7 +9,8 @@ from itertools import zip_longest
 
 from proofpages.disk import write_atomically
 from proofpages.findings import Fault
-from proofpages.posts.model import Cell, Post
+from proofpages.posts.model import Cell
+from proofpages.posts.post import Post
 from proofpages.run.claims import stopped_early
 from proofpages.run.inputs.journal import NETWORK
 from proofpages.run.inputs.kinds import Input, Kind

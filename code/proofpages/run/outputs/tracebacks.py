@@ -3,7 +3,7 @@
 import re
 
 from proofpages.findings import Finding
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.run.claims import FALSE, false_claims
 from proofpages.run.model import Failure, Run
 

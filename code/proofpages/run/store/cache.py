@@ -8,7 +8,7 @@ from pathlib import Path
 
 from proofpages import __version__
 from proofpages.disk import digest, write_atomically
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.project import Project
 from proofpages.run.model import Run
 from proofpages.run.store import encoding

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from proofpages.disk import digest
 from proofpages.findings import Fault, Finding
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.run.inputs.callers import TOOL
 from proofpages.run.inputs.files import MISSING, without_time
 from proofpages.run.inputs.kinds import LISTINGS, Frozen, Input, Inputs, Kind, declared

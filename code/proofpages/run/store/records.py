@@ -9,7 +9,7 @@ from typing import Any
 
 from proofpages.disk import read_text, write_atomically
 from proofpages.findings import Fault, Place
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.project import Project
 from proofpages.run.inputs.kinds import Input, Inputs, Kind, Recorded
 from proofpages.run.inputs.present import UNSET, Present

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from proofpages.disk import digest, write_atomically
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.run.inputs.files import Files
 from proofpages.run.model import Run
 from proofpages.run.saved import shown_files

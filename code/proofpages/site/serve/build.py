@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, cast
 
 from proofpages.findings import Fault, Finding
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.posts.reading import read_post
 from proofpages.render.article import Article
 from proofpages.run.claims import FALSE

@@ -12,7 +12,7 @@ from urllib.parse import parse_qs, urlencode
 
 from proofpages.findings import counted
 from proofpages.html import plain_text, select, spliced
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.run.kernels.watched import Activity
 from proofpages.site.broken_links import broken_links
 from proofpages.site.serve.build import ServedBuild

@@ -4,7 +4,8 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from proofpages.findings import Fault, Finding
-from proofpages.posts.model import Cell, Formula, Post
+from proofpages.posts.model import Cell, Formula
+from proofpages.posts.post import Post
 from proofpages.render.article import Article
 from proofpages.render.outputs.panels import Panels
 from proofpages.render.renderer import Renderer

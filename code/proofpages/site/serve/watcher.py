@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from proofpages.disk import write_atomically
-from proofpages.posts.model import Post
+from proofpages.posts.post import Post
 from proofpages.run.inputs.files import Files
 from proofpages.run.inputs.kinds import LISTINGS, READS, Input, Kind
 from proofpages.run.inputs.present import Present
