@@ -17,7 +17,7 @@ from tools import PROOFPAGES
 
 IN_BUILDS = ["conversions", "workers", "search", "excerpts", "post-list", "frames", "front-matter"]
 IN_BUILDS += ["icons", "bytecode", "gc"]
-IN_SERVER = ["page-order", "notices"]
+IN_SERVER = ["page-ahead", "page-order", "notices"]
 
 
 def build_times(root, runs):

@@ -58,11 +58,12 @@ class Build:
         self.project = runner.project
         self.articles: dict[str, Article] = {}
         self.findings: list[Finding] = []
-        # The runs that a server did not wait for.
-        self.unfinished: list[Future[Run]] = []
         self.stamps = Stamps(runner.files)
         self.other_plugins = host.has_unknown_plugins(config)
         self.framed: set[str] = set()
+        # What MkDocs fills every page's template with.
+        self.nav: host.Navigation
+        self.env: Any
         self.memo = open_memo(self.project, memo)
         self.typesetter = Typesetter(self.memo)
         # A plugin for translations builds again with the same plugins.
@@ -105,7 +106,7 @@ class Build:
         self._hide(files)
         separate_files(files, self.config)
         self.links = Links(files)
-        self.library = Library(self.project, posts, sources.bib_files, self.memo)
+        self._open_library()
         for post in posts:
             file = files.get_file_from_path(post.uri)
             if file and (drawer := jupyter.drawer_of(file, post, self.config)):
@@ -115,6 +116,9 @@ class Build:
                 write_atomically(stand_in, jupyter.with_slots(post))
                 file.abs_src_path = str(stand_in)
                 self.framed.add(post.uri)
+
+    def _open_library(self) -> None:
+        self.library = Library(self.project, self.posts, self.sources.bib_files, self.memo)
 
     def _start_runs(self) -> dict[str, "Future[Run]"]:
         return self.runner.start(self.posts)

@@ -14,6 +14,7 @@ from material.plugins.blog import plugin as blog_module
 from material.plugins.blog.author import Author
 from material.plugins.blog.plugin import BlogPlugin
 from material.plugins.blog.structure import Archive, Category, Excerpt, Post, Profile, View
+from mkdocs.commands import build as build_module
 from mkdocs.commands.build import build
 from mkdocs.config import config_options as option
 from mkdocs.config import load_config
@@ -99,6 +100,13 @@ def on_each_post(blog: Any, change: Callable[[Post], None]) -> None:
         return post
 
     blog._resolve_post = resolve
+
+
+def write_page(page: Page, config: MkDocsConfig, files: Files, nav: Navigation, env: Any) -> None:
+    """Fill the page's template and write it, as a build does."""
+    pages = files.documentation_pages(inclusion=InclusionLevel.is_in_serve)
+    is_draft = page.file.inclusion.is_excluded()
+    build_module._build_page(page, config, pages, nav, env, excluded=is_draft)
 
 
 def search_plugin(config: MkDocsConfig) -> Any:

@@ -98,6 +98,7 @@ class ProofpagesPlugin(host.BasePlugin[Settings]):
     # Last, when the blog plugin has settled which pages the site includes.
     @event_priority(-100)
     def on_nav(self, nav: Any, /, *, config: MkDocsConfig, files: Files) -> None:
+        self.build.nav = nav
         self.build.prepare(files)
 
     # First, so that other plugins work on the post's text and not on its stand-in's.
@@ -126,13 +127,12 @@ class ProofpagesPlugin(host.BasePlugin[Settings]):
     # Once every page has been read and the theme has seen it (110), all findings are in.
     @event_priority(105)
     def on_env(self, env: Any, /, *, config: MkDocsConfig, files: Files) -> None:
+        self.build.env = env
         for page, finding in findings_left(files):
             self.build.add_finding(page, finding)
         self.build.finish()
         if self.watcher:
             self.watcher.follow(self.build.posts, self.build.runs)
-            for run in self.build.unfinished:
-                run.add_done_callback(self.watcher.ring)
         if self.build.findings and not self.serving and self.given is None:
             raise host.PluginError("\n\n".join(map(str, self.build.findings)))
 

@@ -5,7 +5,8 @@ of that, and each is copied when the first finished page turns out to use it.
 """
 
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from proofpages.posts.metadata import FOLDER_SETTINGS
@@ -53,6 +54,17 @@ class PrivateFiles(host.BasePlugin):
             self.already_there = {p for p, f in self.unused.items() if _output(f).exists()}
         self.resources = [_path(self.by_source[u]) for u in resources if u in self.by_source]
         self.own = [f for f in public if is_in_docs(f, self.site) and not f.is_documentation_page()]
+
+    @contextmanager
+    def not_yet_held(self) -> Iterator[None]:
+        """For a page that is read late: it may link to any private file, as the others could."""
+        for file in self.unused.values():
+            file.inclusion = host.InclusionLevel.INCLUDED
+        try:
+            yield
+        finally:
+            for file in self.unused.values():
+                file.inclusion = host.InclusionLevel.EXCLUDED
 
     def _is_wanted(self, file: File) -> bool:
         return file.inclusion.is_in_serve() if self.serving else file.inclusion.is_included()

@@ -65,10 +65,21 @@ class ServedBuild(Build):
         if future and job and not future.done():
             left = job.born + self.patience - time.monotonic()
             if not wait([future], max(0, left)).done:
-                self.unfinished.append(future)
+                future.add_done_callback(lambda _: self.previews.on_news())
                 self.running[post.uri] = 0
                 return None
         return super()._wait(post)
+
+    def take_up(self, post: Post) -> None:
+        """Put a newer version in the place of a post, and start its run."""
+        self.sources.posts[post.uri] = post
+        self.posts = [post if each.uri == post.uri else each for each in self.posts]
+        self._open_library()
+        if post.cells:
+            self.runs |= self.runner.start([post])
+        self.incomplete.discard(post.uri)
+        for by_post in (self.articles, self.running, self.previewed):
+            by_post.pop(post.uri, None)
 
     def finish(self) -> None:
         super().finish()

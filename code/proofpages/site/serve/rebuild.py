@@ -15,6 +15,9 @@ from proofpages.site import host
 from proofpages.site.config import listening
 from proofpages.site.host import File, Files, MkDocsConfig, Page, event_priority
 
+# After a page has been written ahead: how long a browser has to ask for it, and for what it needs.
+_SECONDS_TO_ASK, _SECONDS_TO_LOAD = 10, 1
+
 
 class _Outdated(BaseException):
     """Ends a build without the complaint that MkDocs makes of any other exception."""
@@ -27,6 +30,11 @@ class Rebuild(host.BasePlugin):
         self.news = threading.Condition()
         self.over = self.outdated = False
         self.failure = ""
+        # While the rebuild is put off: which files of the last site still hold.
+        self.is_current: Callable[[str], bool] | None = None
+        self.has_begun = False
+        # Whether the site has its other files, and the newest build has read every page.
+        self.has_read_all = False
         self.files = Files([])
         self.written: set[str] = set()
         # Private files, each of which is copied once a page turns out to use it.
@@ -37,7 +45,27 @@ class Rebuild(host.BasePlugin):
         self.pages: list[File] = []
         self.turn = 0
 
+    def put_off(self, is_current: Callable[[str], bool]) -> None:
+        """Leave the site as it is while a browser loads the page that was written ahead."""
+
+        def is_needed() -> bool:
+            pages = (path for path in self.wanted if path.endswith(".html"))
+            return self.outdated or not all(map(is_current, pages))
+
+        with self.news:
+            self.is_current, self.has_read_all = is_current, True
+            self.news.notify_all()
+            self.news.wait_for(lambda: self.outdated or self.wanted, _SECONDS_TO_ASK)
+            self.news.wait_for(is_needed, _SECONDS_TO_LOAD)
+            self.is_current = None
+
     def run(self, build: Callable[[], None]) -> None:
+        with self.news:
+            if self.outdated:
+                self.over = True
+                self.news.notify_all()
+                return
+            self.has_begun, self.has_read_all = True, False
         said: list[logging.LogRecord] = []
         try:
             with listening(logging.ERROR, said.append), suppress(_Outdated):
@@ -61,14 +89,17 @@ class Rebuild(host.BasePlugin):
 
     def wait_for_pages(self) -> None:
         with self.news:
-            self.news.wait_for(lambda: self.over or self.pages)
+            self.news.wait_for(lambda: self.over or self.has_read_all)
 
     def wait_for(self, path: str) -> None:
         with self.news:
             self.wanted += [] if self.over else [path]
+            self.news.notify_all()
             self.news.wait_for(lambda: self.over or self._is_written(path))
 
     def _is_written(self, path: str) -> bool:
+        if self.is_current:
+            return self.is_current(path)
         is_copied = path in self.held and self.held[path].inclusion.is_included()
         return is_copied or path in self.written
 
@@ -80,6 +111,8 @@ class Rebuild(host.BasePlugin):
     # First, before any plugin can read the list of pages.
     @event_priority(1000)
     def on_page_context(self, context: Any, /, *, page: Page, **_: Any) -> None:
+        if self.over:  # A page is written ahead of the next rebuild.
+            return
         if self.outdated:
             raise _Outdated
         queue: Any = context["pages"]  # the very list that MkDocs is working through
@@ -88,6 +121,7 @@ class Rebuild(host.BasePlugin):
                 self.written.add(queue[self.turn - 1].dest_uri)
             else:
                 self.pages, self.unwritten = list(queue), {file.dest_uri: file for file in queue}
+                self.has_read_all = True
                 # All else that is public has been copied or filled in by now.
                 for file in self.files:
                     path = posixpath.normpath(file.dest_uri)

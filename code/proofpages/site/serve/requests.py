@@ -7,15 +7,19 @@ import gc
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from proofpages.disk import write_atomically
+from proofpages.posts.file_types import FORMS, form_of
+from proofpages.posts.post import Post
 from proofpages.site.build import Build
 from proofpages.site.host import LiveReloadServer, MkDocsConfig, has_unknown_plugins
 from proofpages.site.serve.build import ServedBuild
+from proofpages.site.serve.changes import Changes, only_file
+from proofpages.site.serve.page_ahead import PageAhead, with_new_text
 from proofpages.site.serve.panel import FOLDER, Panel
 from proofpages.site.serve.rebuild import Rebuild
 from proofpages.site.serve.watcher import state_of
@@ -49,6 +53,7 @@ class Answering:
         # Always the same thread, or each would keep a build's worth of freed memory to itself.
         self.thread = ThreadPoolExecutor(1, "rebuild")
         self.settings = Path(config.config_file_path)
+        self.changes = Changes(server, config) if wanted("page-ahead") else None
         self.take_part(config)
         server.builder = self._rebuild
         server.set_app(self._answer)
@@ -68,28 +73,59 @@ class Answering:
 
     def _rebuild(self) -> None:
         """Browsers reload when this returns."""
+        is_early = self.early_with and self.early_with == state_of(self.settings)
+        changed = self.changes.take() if self.changes else set()
+        is_one_post = is_early and sum(form_of(path) in FORMS for path in changed) == 1
+        if is_one_post and self.current:
+            self.current.wait_for_pages()  # which is quicker than to begin again
         self.stop()
+        edited = self._edited_post(changed) if is_one_post else None
         self.current = rebuild = Rebuild()
-        if self.early_with and self.early_with == state_of(self.settings):
-            self.thread.submit(rebuild.run, self.build)
+        if is_early:
+            self.thread.submit(self._run, rebuild, edited)
             rebuild.wait_for_pages()
         else:
-            rebuild.run(self.build)
-        # The build before is all cycles. It is collected once the browser has this one's page.
-        threading.Timer(0.3, gc.collect).start()
+            self._run(rebuild, None)
+
+    def _edited_post(self, changed: set[Path]) -> Post | None:
+        """Returns the post whose text is all that changed, if its page can be written ahead."""
+        last, build = self.current, self.newest()
+        if last and (last.failure or not last.has_read_all):
+            return None
+        uri = only_file(changed, build)
+        return with_new_text(build, uri) if uri and isinstance(build, ServedBuild) else None
+
+    def _run(self, rebuild: Rebuild, edited: Post | None) -> None:
+        ahead = None
+        # Whatever goes wrong here does so again in the rebuild, which reports it.
+        with suppress(Exception, SystemExit):
+            ahead = PageAhead(cast(ServedBuild, self.newest()), edited) if edited else None
+        if ahead:
+            rebuild.put_off(ahead.is_current)
+        rebuild.run(self.build)
+        if ahead and not rebuild.outdated and (rebuild.failure or not ahead.is_confirmed()):
+            self.ring()
+        if rebuild.has_begun:
+            # The build before is all cycles. It is collected once the browser has its page.
+            threading.Timer(0.3, gc.collect).start()
 
     def _answer(self, environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
         if environ["PATH_INFO"].startswith("/livereload/"):
             return self.app(environ, start_response)
         while True:
-            rebuild = self.current
+            rebuild, stage = self._stage()
             status, headers, body = self._response(environ, rebuild)
             # If another rebuild began meanwhile, this came from a half-written site.
-            if self.current is rebuild:
+            if self._stage() == (rebuild, stage):
                 start_response(status, headers)
                 return body
             if hasattr(body, "close"):
                 body.close()
+
+    def _stage(self) -> tuple[Rebuild | None, bool]:
+        """Returns the newest rebuild, and whether it has begun to change the site."""
+        rebuild = self.current
+        return rebuild, bool(rebuild and rebuild.has_begun)
 
     def _response(self, environ: dict[str, Any], rebuild: Rebuild | None) -> tuple[str, Any, Any]:
         top = self.server.mount_path.encode().decode("latin-1")  # as WSGI spells it

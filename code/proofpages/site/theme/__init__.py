@@ -6,6 +6,7 @@ work under a host that runs none of this code.
 """
 
 from pathlib import Path
+from typing import Any
 
 from proofpages.site import host
 
@@ -45,3 +46,11 @@ def install(config: host.MkDocsConfig) -> None:
     jobs = (Members, Projects, Posts, Previews, Slides, Navigation, Aliases, Feed, Escaping)
     for job in (*jobs, Search):
         config.plugins[f"proofpages/{job.__name__.lower()}"] = job()
+
+
+def reread(post: host.Post, config: host.MkDocsConfig, files: host.Files) -> None:
+    """Bring up to date what a post's own page takes from its text, in a build that has ended."""
+    jobs: Any = config.plugins
+    jobs["proofpages/escaping"].restore_settings(config)
+    for name in ("posts", "previews", "escaping"):
+        jobs[f"proofpages/{name}"].reread(post, config, files)

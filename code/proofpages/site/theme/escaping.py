@@ -40,8 +40,14 @@ class Escaping(host.BasePlugin):
     @once_pages_are_read
     def _escape_settings(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
         self.typed = {key: config[key] for key in SITE_KEYS if config[key]}
+        self._escape(config, read_pages(files))
+
+    def reread(self, page: Page, config: MkDocsConfig, files: Files) -> None:
+        self._escape(config, [page])
+
+    def _escape(self, config: MkDocsConfig, pages: Iterable[Page]) -> None:
         config.update({key: escape(value) for key, value in self.typed.items()})
-        for page in read_pages(files):
+        for page in pages:
             _escape_front_matter(page)
 
     # The tags plugin has now put each tag, as typed, among the contents of its listing's page.
@@ -58,6 +64,9 @@ class Escaping(host.BasePlugin):
 
     @host.event_priority(100)
     def on_post_build(self, *, config: MkDocsConfig) -> None:
+        self.restore_settings(config)
+
+    def restore_settings(self, config: MkDocsConfig) -> None:
         config.update(self.typed)
 
 

@@ -44,7 +44,17 @@ class Posts(host.BasePlugin):
             posts = newest_first(blog.blog.posts)
             for post in posts:
                 data(post).update(_described(post, blog, config, files))
+                self.reread(post, config, files)
             _connect(posts)
+
+    def reread(self, post: Post, config: MkDocsConfig, files: Files) -> None:
+        """Note what depends on the post's text."""
+        data(post).update(
+            minutes=post.config.readtime,
+            thumbnail=thumbnail_of(post, files) or data(post)["image"],
+            contents=_contents(post.toc),
+            notebook=address_of(post, "notebook", files),
+        )
 
     def on_template_context(
         self, context: Any, /, *, template_name: str, config: MkDocsConfig
@@ -73,7 +83,7 @@ def _described(post: Post, blog: host.BlogPlugin, config: MkDocsConfig, files: F
     front = FrontMatter(post, config, files)
     dates = post.config.date
     style = (blog.config.post_date_format, config.theme["language"])
-    title, image = title_of(post), front.picture()
+    title = title_of(post)
     projects, authors = _projects(post), data(post)["authors"]
     doi = re.sub(r"^(https?://(dx\.)?doi\.org/|doi:\s*)", "", front.text("doi"))
     url = post.canonical_url or ""
@@ -82,23 +92,19 @@ def _described(post: Post, blog: host.BlogPlugin, config: MkDocsConfig, files: F
         "subtitle": front.text("subtitle"),
         "date": _date(dates.created, *style),
         "updated": _date(dates.updated, *style) if dates.updated else None,
-        "minutes": post.config.readtime,
         "draft": bool(post.config.draft),
         "pinned": post.config.pin,
-        "image": image,
+        "image": front.picture(),
         "image_alt": front.text("image-alt"),
-        "thumbnail": thumbnail_of(post, files) or image,
         "projects": projects,
         # Of several, the first that the post names.
         "series": next((project["series"] for project in projects if project["series"]), None),
         "blog": link_to(blog.blog),
         "keywords": front.get("tags", []),
-        "contents": _contents(post.toc),
         "workflow": front.get("workflow", False),
         "references": front.links("references"),
         "doi": doi,
         "cite": citation(title, authors, dates.created, config.site_name, url, doi),
-        "notebook": address_of(post, "notebook", files),
         "edit": post.edit_url or "",
         "comments": front.get("comments", True),
     }

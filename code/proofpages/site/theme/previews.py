@@ -15,17 +15,30 @@ from proofpages.site.theme.posts import address_of
 class Previews(BasePlugin):
     @once_pages_are_read
     def on_env(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
+        # The posts that are summed up by their first words.
+        self.by_opening: set[str] = set()
         for page in read_pages(files):
             pp = data(page)
             untitled_home = page.is_homepage and "title" not in page.meta
             pp["title"] = config.site_name if untitled_home else title_of(page)
             if title_of(page) == config.site_name:
                 page.meta.setdefault("template", "proofpages/titled.html")
-            pp["summary"] = _summary(page, config)
-            pp["preview"] = _open_graph(page, config, files)
+            given = page.meta.get("description") or page.meta.get("subtitle")
+            pp["summary"] = str(given or config.site_description or "")
             if isinstance(page, Post):
                 pp["scholar"] = _scholar(page, config)
                 page.meta.setdefault("description", pp["summary"])
+                if not given:
+                    self.by_opening.add(page.file.src_uri)
+            self.reread(page, config, files)
+
+    def reread(self, page: Page, config: MkDocsConfig, files: Files) -> None:
+        """Note what depends on the page's text."""
+        pp = data(page)
+        if page.file.src_uri in self.by_opening:
+            summary = opening_of(page.content or "") or config.site_description or ""
+            pp["summary"] = page.meta["description"] = summary
+        pp["preview"] = _open_graph(page, config, files)
 
     def on_post_page(self, output: str, /, *, page: Page, config: MkDocsConfig) -> str:
         # Material's social plugin, or the site's own template, may have written these already.
@@ -37,13 +50,6 @@ class Previews(BasePlugin):
             f'<meta {t["by"]}="{t["key"]}" content="{html.escape(t["value"])}">' for t in tags
         )
         return add_to_head(output, "\n".join(written))
-
-
-def _summary(page: Page, config: MkDocsConfig) -> str:
-    if given := page.meta.get("description") or page.meta.get("subtitle"):
-        return str(given)
-    opening = opening_of(page.content or "") if isinstance(page, Post) else ""
-    return opening or config.site_description or ""
 
 
 def _open_graph(page: Page, config: MkDocsConfig, files: Files) -> list[Data]:
