@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from html import escape
 from itertools import accumulate
 
@@ -141,8 +141,19 @@ def plain_text(html: str, skip: str = "script, style") -> str:
     return _pruned(html, skip).text
 
 
+def words(html: str) -> str:
+    """The same on one line, with one space between words."""
+    return " ".join(plain_text(html).split())
+
+
+def is_blank(html: str) -> bool:
+    """Whether `html` holds nothing but comments and empty paragraphs."""
+    rest = (typed for token, typed in tokens(without_comments(html)) if token.tag != "p")
+    return not "".join(rest).strip()
+
+
 def texts(html: str, selector: str, skip: str) -> list[str]:
-    """The same for each element that `selector` matches."""
+    """The text of each element that `selector` matches."""
     return [node.text for node in _pruned(html, skip).select(selector)]
 
 
@@ -221,7 +232,9 @@ def tokens(html: str) -> Iterator[tuple[Token, str]]:
 class Balance:
     """Fed HTML bit by bit, it drops the closing tags that close nothing of its own."""
 
-    def __init__(self) -> None:
+    def __init__(self, elements: Collection[str] = _LASTING) -> None:
+        """Only the tags of these `elements` count."""
+        self.elements = elements
         self.open: list[str] = []
         self.count = Counter[str]()
 
@@ -229,7 +242,7 @@ class Balance:
         """`html`, less stray closing tags and with those that its own imply."""
         parts = []
         for token, typed in tokens(html):
-            if token.tag not in _LASTING or token.self_closing:
+            if not token.tag or token.tag not in self.elements or token.self_closing:
                 parts.append(typed)
             elif token.type == TokenType.START_TAG:
                 self.open.append(token.tag)

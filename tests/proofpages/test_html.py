@@ -136,3 +136,14 @@ def test_balanced_tags_stay_inside_what_holds_them():
         assert html.balanced(once) == once
         page = f"<div>{once}</div><hr>"
         assert [element.tag for element in html.select(page, ":scope > *")] == ["div", "hr"]
+
+
+def test_a_balance_may_count_other_elements():
+    balance = html.Balance({"svg", "a"})
+    assert balance.feed("<svg><a href='<a>'><b></a></b></a>") == "<svg><a href='<a>'><b></a></b>"
+    assert balance.open == ["svg"]
+
+
+def test_only_comments_and_empty_paragraphs_are_blank():
+    assert html.is_blank("</p>\n<!-- a --><P> </P><p>")
+    assert not any(map(html.is_blank, ["<p><img></p>", "&nbsp;", "<p>a"]))

@@ -16,10 +16,11 @@ from markdown_it.token import Token
 from proofpages.posts.inline import awaited, inline_parser, rewritten
 
 # Call-outs, tabs, footnotes and definitions hold whatever is indented under them.
-_CONTAINER = re.compile(r"(?:!!!|\?\?\?\+?) ?[\w\"]|===[!+]* +\"|\[\^[^\]]+\]:|: {3}(?!.*#tbl-)")
+_CONTAINER = re.compile(r"(?:!!!|\?\?\?\+?) ?[\w\"]|===[!+]* +\"|\[\^([^\]]+)\]:|: {3}(?!.*#tbl-)")
 _MARGIN = re.compile(rf"</?(?:{'|'.join(block_names)})\b|<!--|///", re.I)
 _FENCE = re.compile(r"(`{3,}|~{3,})[^`]*")
-_INCLUDE = re.compile(r"\{\{< *include [^<>]+>\}\}\s*")
+# The name of the group that matches is the token's type.
+_ALONE = re.compile(r"(?P<colons>:::.*)|(?P<include>\{\{< *include [^<>]+>\}\}\s*)")
 _UNDERLINE = re.compile(r"(=+|-+) *")
 _HOLDERS = ("blockquote_open", "bullet_list_open", "ordered_list_open", "indented_open")
 # Keeps the search for a missing end from growing with the post.
@@ -31,7 +32,8 @@ class Layout(NamedTuple):
     typed: str  # the lines from that column on; of a container, only the first
 
 
-def _line(state: StateBlock, number: int) -> str:
+def line_at(state: StateBlock, number: int) -> str:
+    """Returns a line's text, less its indentation and the marks of the blocks around it."""
     return state.src[state.bMarks[number] + state.tShift[number] : state.eMarks[number]]
 
 
@@ -44,7 +46,9 @@ def _with_layout(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """Runs the other rules, and notes what their tokens do not say."""
     first = len(state.tokens)
     column = state.blkIndent if state.is_code_block(start) else state.sCount[start]
-    only_words = _is_words(_line(state, start)) and column == state.sCount[start] == state.blkIndent
+    only_words = (
+        _is_words(line_at(state, start)) and column == state.sCount[start] == state.blkIndent
+    )
     for rule in [_paragraph] if only_words else state.md.block.ruler.getRules("")[1:]:
         if rule(state, start, end, False):
             break
@@ -59,7 +63,8 @@ def _with_layout(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 
 def _indented(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    if not _CONTAINER.match(_line(state, start)) or state.is_code_block(start):
+    found = _CONTAINER.match(line_at(state, start))
+    if not found or state.is_code_block(start):
         return False
     if silent:
         return True
@@ -67,7 +72,8 @@ def _indented(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     stop = start + 1
     while stop < end and (state.isEmpty(stop) or state.sCount[stop] >= indent):
         stop += 1
-    state.push("indented_open", "", 1).map = [start, stop]
+    opening = state.push("indented_open", "", 1)
+    opening.map, opening.info = [start, stop], found[1] or ""  # a footnote's name
     outer = state.blkIndent, state.lineMax
     state.blkIndent, state.lineMax = indent, stop
     state.md.block.tokenize(state, start + 1, stop)
@@ -77,21 +83,13 @@ def _indented(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     return True
 
 
-def _colons(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """A `:::` line. They are paired later, since a block may span a notebook's cells."""
-    if not _line(state, start).startswith(":::") or state.is_code_block(start):
+def _alone(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """An include, or a `:::` line. Those are paired later: a block may span a notebook's cells."""
+    found = _ALONE.fullmatch(line_at(state, start))
+    if not found or state.is_code_block(start):
         return False
     if not silent:
-        state.push("colons", "", 0).map = [start, start + 1]
-        state.line = start + 1
-    return True
-
-
-def _include(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    if not _INCLUDE.fullmatch(_line(state, start)) or state.is_code_block(start):
-        return False
-    if not silent:
-        state.push("include", "", 0).map = [start, start + 1]
+        state.push(found.lastgroup or "", "", 0).map = [start, start + 1]
         state.line = start + 1
     return True
 
@@ -99,7 +97,7 @@ def _include(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 def _at_margin(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """Ends a list or quotation at an outdented line such as `</div>`, which is no part of it."""
     outside = state.parentType == "blockquote" or state.sCount[start] < state.blkIndent
-    return silent and outside and bool(_MARGIN.match(_line(state, start)))
+    return silent and outside and bool(_MARGIN.match(line_at(state, start)))
 
 
 def _paragraph(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -108,7 +106,7 @@ def _paragraph(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     outer, state.parentType = state.parentType, "paragraph"
     kind, tag, line = "paragraph", "", _last_line(state, start, end) + 1
     while line < state.lineMax and not state.isEmpty(line):
-        depth, text = state.sCount[line] - state.blkIndent, _line(state, line)
+        depth, text = state.sCount[line] - state.blkIndent, line_at(state, line)
         if depth > 3 and (fence := _FENCE.fullmatch(text)):
             _lift(state, line, depth, fence[1])
             break
@@ -131,18 +129,18 @@ def _lift(state: StateBlock, start: int, depth: int, markup: str) -> None:
             state.bMarks[line] += depth
             state.tShift[line] -= depth
             state.sCount[line] -= depth
-        if line > start and _line(state, line).rstrip() == markup:
+        if line > start and line_at(state, line).rstrip() == markup:
             break
 
 
 def _last_line(state: StateBlock, line: int, end: int) -> int:
     """The line that closes the formulas, comments and scripts which this one leaves open."""
-    text = _line(state, line)
+    text = line_at(state, line)
     while opened := awaited(text):
         last = _closing_line(state, line, end, *opened)
         if last is None:
             break
-        line, text = last, " " + _line(state, last).partition(opened[1])[2]
+        line, text = last, " " + line_at(state, last).partition(opened[1])[2]
     return line
 
 
@@ -155,7 +153,7 @@ def _closing_line(state: StateBlock, start: int, end: int, at: int, closing: str
     if is_maths or at:
         end = min(end, start + _LONGEST_FORMULA)
     for line in range(start + 1, end):
-        text, after_blank = _line(state, line), state.isEmpty(line - 1)
+        text, after_blank = line_at(state, line), state.isEmpty(line - 1)
         # What opens in the middle of a line stays within its paragraph.
         if (at and not text) or ((at or is_maths) and text.startswith("```")):
             return None
@@ -170,7 +168,7 @@ def _closing_line(state: StateBlock, start: int, end: int, at: int, closing: str
 
 def _opens_formula(state: StateBlock, start: int, line: int) -> bool:
     """Whether, after a blank line, this `$$` is the next formula's and no end of an earlier one."""
-    text = _line(state, line).rstrip()
+    text = line_at(state, line).rstrip()
     if text == "$$":
         return not state.isEmpty(line + 1) and not state.isEmpty(start + 1)
     return text.count("$$") == 2 or (text.startswith("$$") and text[2].isalpha())
@@ -184,7 +182,7 @@ def _parser() -> MarkdownIt:
     rules = parser.block.ruler
     rules.at("paragraph", _paragraph)
     rules.before("table", "layout", _with_layout)
-    for rule in (_indented, _colons, _include, _at_margin):
+    for rule in (_indented, _alone, _at_margin):
         rules.before("paragraph", rule.__name__, rule, {"alt": ["paragraph", "blockquote", "list"]})
     return parser
 
@@ -196,13 +194,22 @@ def parse_blocks(text: str) -> list[Token]:
     return tokens
 
 
-def with_changes(text: str, change: Callable[[Token, str], str]) -> str:
-    """Returns a whole text as typed, but for `change` to each inline token outside its fences."""
+def with_blocks(text: str, change: Callable[[Token, str], str]) -> str:
+    """Returns a whole text as typed, but for `change` to the lines of each innermost block."""
     lines = text.split("\n")
-    skipped = ("fence", "blockquote_open", "bullet_list_open", "ordered_list_open")
+    skipped = ("blockquote_open", "bullet_list_open", "ordered_list_open")
     for token in reversed(parse_blocks(text)):
         if token.map and "layout" in token.meta and token.type not in skipped:
             start, stop = token.map
             stop = start + 1 if token.type == "indented_open" else stop
-            lines[start:stop] = [rewritten("\n".join(lines[start:stop]), change)]
+            lines[start:stop] = [change(token, "\n".join(lines[start:stop]))]
     return "\n".join(lines)
+
+
+def with_changes(text: str, change: Callable[[Token, str], str]) -> str:
+    """Returns a whole text as typed, but for `change` to each inline token outside its fences."""
+
+    def changed(block: Token, typed: str) -> str:
+        return typed if block.type == "fence" else rewritten(typed, change)
+
+    return with_blocks(text, changed)

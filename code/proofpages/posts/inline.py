@@ -4,7 +4,7 @@ A token's `map` holds its offsets in the text. Emphasis has no rule: it stays in
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 
 from markdown_it import MarkdownIt
@@ -12,6 +12,7 @@ from markdown_it.helpers import parseLinkLabel
 from markdown_it.rules_inline import StateInline, backtick
 from markdown_it.token import Token
 
+from proofpages.html import spliced
 from proofpages.posts.attributes import BRACED
 
 ENVIRONMENTS = (
@@ -19,6 +20,7 @@ ENVIRONMENTS = (
     r"|[pbBvV]?matrix|cases|array|split)\*?"
 )
 KEY = r"\w(?:\w|[:.#/+-](?=\w))*"
+TAG = re.compile(r"""</?[a-zA-Z](?:="[^"]*+"|='[^']*+'|[^<>`])*+>""")
 _TEX = r"(?:[^$\\`]|\\.|`\{python\}[^`]+`)++"
 
 _PLAIN = re.compile(r"(?:[^`$@\\<\[\]!{:^]++|\^(?!\[)|://[^\s<>`\]]*+|:|!(?!\[))++")
@@ -36,7 +38,7 @@ _TAIL = re.compile(
 # The name of the outermost group that matches is the token's type.
 _SHORT = re.compile(
     rf"""
-      (?P<tag></?[a-zA-Z](?:="[^"]*+"|='[^']*+'|[^<>`])*+>)
+      (?P<tag>{TAG.pattern})
     | (?P<tex_reference>\\(?:eq)?ref\{{(?P<target>[^{{}}]+)\}})
     | (?P<escape>\\.)
     | (?P<dollar>(?<![A-Z]{{2}})\$(?![\s$]){_TEX}(?<!\s)\$(?![\d{{]|[A-Z_]{{2}})
@@ -57,7 +59,8 @@ _SHORT = re.compile(
 )
 
 
-def _take(state: StateInline, silent: bool, kind: str, end: int, **meta: str) -> bool:
+def take(state: StateInline, silent: bool, kind: str, end: int, **meta: str) -> bool:
+    """Ends a rule: the text up to `end` is a token of this kind."""
     if not silent:
         state.tokens.append(Token(kind, "", 0, map=[state.pos, end], meta=meta))
     state.pos = end
@@ -78,8 +81,8 @@ def _code(state: StateInline, silent: bool) -> bool:
     end, state.pos = state.pos, start
     is_closed = bool(state.src[start:end].strip("`"))
     if is_closed and (raw := _RAW.match(state.src, end)):
-        return _take(state, silent, "raw", raw.end(), code=state.src[start:end], form=raw[1])
-    return _take(state, silent or not is_closed, "code", end)
+        return take(state, silent, "raw", raw.end(), code=state.src[start:end], form=raw[1])
+    return take(state, silent or not is_closed, "code", end)
 
 
 def _delimited(state: StateInline, silent: bool) -> bool:
@@ -93,28 +96,28 @@ def _delimited(state: StateInline, silent: bool) -> bool:
         state.env[closing] = state.src.rfind(closing)
     if state.env[closing] < opening.end():
         # A tag is read as one, by a later rule.
-        _take(state, silent, "unclosed", state.pos, opening=opening[0], closing=closing)
-        return not opening["element"] and _take(state, True, "", opening.end())
+        take(state, silent, "unclosed", state.pos, opening=opening[0], closing=closing)
+        return not opening["element"] and take(state, True, "", opening.end())
     stop = state.src.index(closing, opening.end())
     end = stop + len(closing)
     if closing.endswith(">"):
-        return _take(state, silent, "element", end)
+        return take(state, silent, "element", end)
     if closing == ">}}":
-        return _take(state, silent, "shortcode", end)
+        return take(state, silent, "shortcode", end)
     if opening["environment"]:
-        return _take(state, silent, "display", end, tex=state.src[state.pos : end])
+        return take(state, silent, "display", end, tex=state.src[state.pos : end])
     kind = {"$$": "display", "\\]": "bracket", "\\)": "round"}[closing]
     tex = state.src[opening.end() : stop]
     if closing == "$$" and (label := _LABEL.match(state.src, end)):
-        return _take(state, silent, kind, label.end(), tex=tex, label=label[1])
-    return _take(state, silent, kind, end, tex=tex)
+        return take(state, silent, kind, label.end(), tex=tex, label=label[1])
+    return take(state, silent, kind, end, tex=tex)
 
 
 def _short(state: StateInline, silent: bool) -> bool:
     if not (found := _SHORT.match(state.src, state.pos)):
         return False
     target = found["target"] or found["address"] or ""
-    return _take(state, silent, found.lastgroup or "", found.end(), target=target)
+    return take(state, silent, found.lastgroup or "", found.end(), target=target)
 
 
 def _bracketed(state: StateInline, silent: bool) -> bool:
@@ -135,7 +138,7 @@ def _bracketed(state: StateInline, silent: bool) -> bool:
         if not attributes or state.src[bracket - 1 : bracket] == "]":
             return False
     target = tail["target"] or ""
-    return _take(state, silent, kind, end, words=words, target=target, attributes=attributes)
+    return take(state, silent, kind, end, words=words, target=target, attributes=attributes)
 
 
 def _note(state: StateInline, silent: bool) -> bool:
@@ -144,10 +147,10 @@ def _note(state: StateInline, silent: bool) -> bool:
         return False
     stop = parseLinkLabel(state, state.pos + 1)
     if stop < 0:
-        _take(state, silent, "unclosed", state.pos, opening="^[", closing="]")
+        take(state, silent, "unclosed", state.pos, opening="^[", closing="]")
     if stop < 0 or state.src.startswith("(", stop + 1):
         return False
-    return _take(state, silent, "note", stop + 1, words=state.src[state.pos + 2 : stop])
+    return take(state, silent, "note", stop + 1, words=state.src[state.pos + 2 : stop])
 
 
 @cache
@@ -160,24 +163,39 @@ def inline_parser() -> MarkdownIt:
     return parser
 
 
-def parse_inline(text: str) -> list[Token]:
+def parse_inline(text: str, parser: MarkdownIt | None = None) -> list[Token]:
     """Returns a token for all in `text` that is not plain words."""
-    state = StateInline(text, inline_parser(), {}, [])
+    state = StateInline(text, parser or inline_parser(), {}, [])
     state.md.inline.tokenize(state)
     return [token for token in state.tokens if token.map]
 
 
+def nested_tokens(text: str, offset: int = 0) -> Iterator[tuple[int, int, Token]]:
+    """Yields each token with its start and end, followed by those among its own words."""
+    for token in parse_inline(text):
+        start, end = token.map or (0, 0)
+        yield offset + start, offset + end, token
+        if words := token.meta.get("words"):
+            yield from nested_tokens(words, offset + text.index("[", start) + 1)
+
+
 def rewritten(text: str, change: Callable[[Token, str], str]) -> str:
     """Returns a paragraph with what `change` makes of each token and its text, inner ones first."""
-    pieces, done = [], 0
+    edits = []
     for token in parse_inline(text):
         start, end = token.map or (0, 0)
         typed = text[start:end]
         if words := token.meta.get("words"):
             typed = typed.replace(f"[{words}]", f"[{rewritten(words, change)}]", 1)
-        pieces += [text[done:start], change(token, typed)]
-        done = end
-    return "".join(pieces) + text[done:]
+        edits.append((start, end, change(token, typed)))
+    return spliced(text, edits)
+
+
+def with_words(text: str, change: Callable[[str], str]) -> str:
+    """Returns a paragraph with what `change` makes of the plain words between its tokens."""
+    edges = [0, *(at for token in parse_inline(text) for at in token.map or ()), len(text)]
+    stretches = zip(edges[::2], edges[1::2], strict=True)
+    return spliced(text, [(start, end, change(text[start:end])) for start, end in stretches])
 
 
 def awaited(line: str) -> tuple[int, str] | None:

@@ -97,6 +97,10 @@ class Link(Part):
     tail: str = ""  # the address and title as typed
     braces: str = ""
 
+    @property
+    def is_definition(self) -> bool:
+        return self.tail.startswith(":")
+
 
 class Paragraph(Part):
     pass
@@ -109,6 +113,7 @@ class Container(Part):
     kind: str
     title: Sequence[Part] = ()
     marker: str = ""  # of an item
+    footnote: str = ""  # the name in `[^name]:`, if that is how its title starts
 
 
 @dataclass(eq=False, kw_only=True)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from proofpages.findings import Finding, Place
 from proofpages.posts.file_types import form_of
 from proofpages.posts.frontmatter import FrontMatter
-from proofpages.posts.model import Cell, Link, Listing, Part, links_in, walk
+from proofpages.posts.model import Cell, Container, Link, Listing, Part, Raw, links_in, walk
 
 P = TypeVar("P", bound=Part)
 
@@ -77,6 +77,17 @@ class Post:
     def links(self) -> list[Link]:
         """Every link and picture, of Markdown or raw HTML, with its address as typed."""
         return links_in(self.parts)
+
+    @cached_property
+    def link_names(self) -> set[str]:
+        """The name in each `[name]: address`."""
+        definitions = (link.inner[0] for link in self.all(Link) if link.is_definition)
+        return {name.text for name in definitions if isinstance(name, Raw)}
+
+    @cached_property
+    def footnotes(self) -> list[str]:
+        """The name in each `[^name]: words`, in order."""
+        return [each.footnote for each in self.all(Container) if each.footnote]
 
     @cached_property
     def cells(self) -> list[Cell]:

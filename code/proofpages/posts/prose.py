@@ -159,8 +159,8 @@ class _Reader:
             case "blockquote_open":
                 return Container(place, "quote", inner=self.blocks("quote", 0))
             case "indented_open":
-                title = self._words(typed, place)
-                return Container(place, "indented", title, inner=self.blocks("indented", column))
+                title, inner = self._words(typed, place), self.blocks("indented", column)
+                return Container(place, "indented", title, footnote=token.info, inner=inner)
             case "table_open":
                 self._skip_to("table_close")
                 return pipe_table(typed.split("\n"), place, self.dialect)

@@ -123,9 +123,15 @@ def _value(typed: str, place: Place, options: Options | None) -> list[Part]:
     return [Cell(place, code, place, kept, value[1], inline=True)]
 
 
+def split_target(target: str) -> tuple[str, str]:
+    """Returns the address and the title, both as typed, that a link has between its parentheses."""
+    address = _TITLE.sub("", target.strip()).strip()
+    return address.strip("<>"), target.strip().removeprefix(address)
+
+
 def read_address(target: str) -> str:
-    """Returns the address in what a link has between its parentheses."""
-    return unescape(_TITLE.sub("", target.strip()).strip().strip("<>"))
+    """Returns the address alone, as a browser would take it."""
+    return unescape(split_target(target)[0])
 
 
 def _bracketed(token: Token, typed: str, place: Place, dialect: Dialect) -> Part:

@@ -8,7 +8,7 @@ from proofpages.findings import Fault, Finding, Place, nearest
 from proofpages.posts.conditions import look_up
 from proofpages.posts.dialect import Dialect
 from proofpages.posts.fillers import filler
-from proofpages.posts.inline import parse_inline
+from proofpages.posts.inline import nested_tokens
 from proofpages.posts.model import Embed, Part, Raw
 from proofpages.posts.videos import read_video
 
@@ -66,7 +66,7 @@ def expanded(
     """Returns the text with its values filled in and its escapes undone, and what is wrong."""
     if "{{<" not in text or not dialect.options:
         return text, ()
-    verbatim = [] if is_code else _verbatim(text, 0)
+    verbatim = [] if is_code else _verbatim(text)
     faults: list[Finding] = []
 
     def replacement(found: re.Match[str]) -> str:
@@ -104,17 +104,14 @@ def _unescaped(found: re.Match[str]) -> str:
     return ""
 
 
-def _verbatim(text: str, offset: int) -> list[tuple[int, int, str]]:
+def _verbatim(text: str) -> list[tuple[int, int, str]]:
     """Where a paragraph holds code, and where shortcodes are not read at all."""
     stretches = []
-    for token in parse_inline(text):
-        start, end = token.map or (0, 0)
+    for start, end, token in nested_tokens(text):
         if token.type in ("code", "element"):
             is_off = re.match(r"\{[^{}]*shortcodes=\W?false", text[end : end + 200])
             kind = "untouched" if is_off or text.startswith("<!--", start) else "code"
-            stretches.append((offset + start, offset + end, kind))
-        elif words := token.meta.get("words"):
-            stretches += _verbatim(words, offset + text.index("[", start) + 1)
+            stretches.append((start, end, kind))
     return stretches
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from proofpages.posts.inline import parse_inline
+from proofpages.posts.inline import parse_inline, with_words
 
 _MAY_HOLD = re.compile(r"--|[~^]")
 _STARS = re.compile(r"( ?)(?<![*\\])(\*{2,3})(?!\*)")
@@ -54,9 +54,4 @@ def with_signs(text: str) -> str:
     """Returns a paragraph with these signs written out, outside its code, maths, tags and links."""
     if not _MAY_HOLD.search(text):
         return text
-    pieces, done = [], 0
-    for token in parse_inline(text):
-        start, end = token.map or (0, 0)
-        pieces += [_SIGN.sub(_written, text[done:start]), text[start:end]]
-        done = end
-    return "".join(pieces) + _SIGN.sub(_written, text[done:])
+    return with_words(text, lambda words: _SIGN.sub(_written, words))

@@ -196,12 +196,12 @@ def _grid_spans(block: Part) -> dict[str, int]:
 def _shows_nothing(block: Part) -> bool:
     """Whether this is a comment, a footnote or a link's definition, which takes no place."""
     if isinstance(block, model.Container):
-        return bool(block.title) and getattr(block.title[0], "text", "").startswith("[^")
+        return bool(block.footnote)
     if not isinstance(block, model.Paragraph):
         return False
     for part in block.inner:
         text = getattr(part, "text", "x")
-        is_definition = isinstance(part, model.Link) and part.tail.startswith(":")
+        is_definition = isinstance(part, model.Link) and part.is_definition
         if text.strip() and not text.startswith("<!--") and not is_definition:
             return False
     return True

@@ -1,18 +1,16 @@
 """The markup by which a reader can ask what stands behind a computed value or a claim."""
 
-import re
-from collections import Counter
 from html import escape
 
 from proofpages.findings import counted
+from proofpages.html import Balance
 from proofpages.posts.model import Cell, Claim, Formula, Html, Link, Part, walk
 from proofpages.posts.post import Post
 from proofpages.render.article import Article
 
 # A span may not stand inside these, and one inside a control must not take the focus itself.
-_NO_MARKUP = ("svg", "math", "select", "title")
-_CONTROLS = ("a", "button", "summary")
-_TAG = re.compile(rf"<(/?)({'|'.join(_NO_MARKUP + _CONTROLS)})(?=[\s>])(?!.*/>$)", re.I | re.S)
+_NO_MARKUP = {"svg", "math", "select", "title"}
+_CONTROLS = {"a", "button", "summary"}
 
 
 class Evidence:
@@ -28,19 +26,18 @@ class Evidence:
             self._survey(post)
 
     def _survey(self, post: Post) -> None:
-        depth = Counter[str]()
+        around = Balance(_NO_MARKUP | _CONTROLS)
         for part in post.parts:
-            if isinstance(part, Html) and (tag := _TAG.match(part.text)):
-                name = tag[2].lower()
-                depth[name] = max(0, depth[name] + (-1 if tag[1] else 1))
+            if isinstance(part, Html):
+                around.feed(part.text)
             if isinstance(part, Html | Formula) or (isinstance(part, Link) and part.picture):
                 self.bare.update(walk(part.inner))
             elif isinstance(part, Link):
                 self.in_controls.update(walk(part.inner))
             if isinstance(part, Cell | Formula):
-                if any(depth[name] for name in _NO_MARKUP):
+                if _NO_MARKUP.intersection(around.open):
                     self.bare.add(part)
-                if any(depth[name] for name in _CONTROLS):
+                if _CONTROLS.intersection(around.open):
                     self.in_controls.add(part)
 
     def around(self, part: Cell | Formula, markdown: str) -> str:

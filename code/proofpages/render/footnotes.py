@@ -2,11 +2,10 @@
 
 import re
 
-from proofpages.posts.model import Container, Note, Text
+from proofpages.posts.model import Note, Text
 from proofpages.posts.post import Post
 
-_MENTION = re.compile(r"\[\^([^\]]+)\](?!:)")
-_DEFINITION = re.compile(r"\[\^([^\]]+)\]:")
+MENTION = re.compile(r"\[\^([^\]]+)\]")
 
 
 class Footnotes:
@@ -32,16 +31,13 @@ class Footnotes:
         """
         if not self.written and self.post.form != ".qmd":
             return []
-        defined, mentioned = [], []
+        mentioned = []
         for part in self.post.parts:
-            if isinstance(part, Container) and part.title and isinstance(part.title[0], Text):
-                found = _DEFINITION.match(part.title[0].text)
-                defined += [found[1]] if found else []
-            elif isinstance(part, Note):
+            if isinstance(part, Note):
                 mentioned.append(self.names[part])
             elif isinstance(part, Text):
-                mentioned += _MENTION.findall(part.text)
-        defined += self.written
+                mentioned += re.findall(f"{MENTION.pattern}(?!:)", part.text)
+        defined = [*self.post.footnotes, *self.written]
         known = set(defined)
         in_order = [name for name in dict.fromkeys(mentioned) if name in known]
         return [] if in_order == defined else [f"[^{name}]: …" for name in in_order]

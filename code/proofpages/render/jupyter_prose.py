@@ -6,10 +6,12 @@ from textwrap import dedent
 
 from proofpages import html
 from proofpages.posts import model
+from proofpages.posts.inline import with_words
 from proofpages.posts.model import Cell, Part
 from proofpages.posts.post import Post
 from proofpages.posts.titles import plain_words
 from proofpages.posts.writing import Writer
+from proofpages.render.footnotes import MENTION
 from proofpages.render.labels import Labels
 from proofpages.render.speaker_notes import NOTES, is_deck
 
@@ -17,8 +19,6 @@ from proofpages.render.speaker_notes import NOTES, is_deck
 _OPENER = re.compile(r'(?:!!!|\?\?\?\+?|===[!+]*) *(?P<kind>[\w-]*)[^"]*(?:"(?P<title>.*)")?\s*')
 # The lines around one of PyMdown's blocks.
 _SLASHES = re.compile(r"(?m)^/{3,}(?: *(?P<kind>[\w-]+) *(?:\| *(?P<title>.*))?)? *$")
-_FOOTNOTE = re.compile(r"\[\^(?P<name>[^\]]+)\]")
-_FOOTNOTE_TEXT = re.compile(rf"(?m)^ *{_FOOTNOTE.pattern}:")
 _TABLE_TAGS = ("table", "thead", "tbody", "tr", "th", "td", "dl", "dt", "dd")
 _CELL, _NOTE = "\ue0f2", "\ue0f3"
 
@@ -31,9 +31,9 @@ class JupyterProse(Writer):
         self.computed, self.cells = computed, list[Cell]()
         self.hidden: set[Cell] = set()
         self.is_deck, self.keeps_hidden = is_deck(post.meta), post.meta.get("keep-hidden") is True
-        # How many asides are open, counting from the speaker's note that is being written.
-        self.depth = 0
-        self.footnotes = set(_FOOTNOTE_TEXT.findall(post.text))
+        # The asides that are open, counting from the speaker's note that is being written.
+        self.asides = html.Balance({"aside"})
+        self.footnotes = set(post.footnotes)
         self.footnote_numbers: dict[str, int] = {}
         # Each `[name]: address`, by its name in lower case.
         self.definitions: dict[str, str] = {}
@@ -51,7 +51,7 @@ class JupyterProse(Writer):
         return "\n\n".join([prose.rstrip("\n"), *used]) if used else prose
 
     def _footnote_mark(self, mention: re.Match[str]) -> str:
-        name, numbers = mention["name"], self.footnote_numbers
+        name, numbers = mention[1], self.footnote_numbers
         if name not in self.footnotes:
             return mention[0]
         return f"<sup>{numbers.setdefault(name, len(numbers) + 1)}</sup>"
@@ -59,18 +59,16 @@ class JupyterProse(Writer):
     def _text(self, text: str) -> str:
         """Jupyter has neither footnotes nor PyMdown's blocks."""
         text = _SLASHES.sub(_bold_title, text)
-        text = _FOOTNOTE_TEXT.sub(lambda start: f"\n{self._footnote_mark(start)}", text)
-        return _FOOTNOTE.sub(self._footnote_mark, text)
+        return with_words(text, lambda words: MENTION.sub(self._footnote_mark, words))
 
     def _is_in_note(self, tag: str) -> bool:
-        return bool(self.depth or html.select(tag, NOTES))
+        return bool(self.asides.open or html.select(tag, NOTES))
 
     def _note_tag(self, tag: str) -> str:
         """Leaves `_NOTE` where a speaker's note starts, and where it ends."""
-        start = "" if self.depth else _NOTE
-        self.depth += len(html.select(tag, "aside")) - tag.lower().count("</aside")
-        self.depth = max(self.depth, 0)
-        return start + ("" if self.depth else _NOTE)
+        start = "" if self.asides.open else _NOTE
+        self.asides.feed(tag)
+        return start + ("" if self.asides.open else _NOTE)
 
     def part(self, part: Part) -> str:
         if isinstance(part, model.Container) and part.kind == "indented":
@@ -78,6 +76,8 @@ class JupyterProse(Writer):
             title = self.words(part.title)
             if opener := _OPENER.fullmatch(title):
                 title = _bold_title(opener)
+            elif part.footnote:
+                title = "\n" + title.replace(":", "", 1)
             return f"{title}\n{dedent(self.blocks(part.inner))}"
         if isinstance(part, model.Text):
             return self._text(part.text)
@@ -91,14 +91,14 @@ class JupyterProse(Writer):
         return super().part(part)
 
     def _speaker_notes(self, notes: model.Div) -> str:
-        self.depth += 1
+        self.asides.feed("<aside>")
         cells = self.blocks(notes.inner).count(_CELL)
-        self.depth -= 1
+        self.asides.feed("</aside>")
         return _CELL * cells
 
     def link(self, link: model.Link) -> str:
         words = self.words(link.inner)
-        if not link.tail.startswith(":"):
+        if not link.is_definition:
             return f"{'!' * link.picture}[{words}]{link.tail}"
         self.definitions[words.lower()] = f"[{words}]{link.tail}"
         return ""
@@ -139,7 +139,7 @@ class JupyterProse(Writer):
         return "".join(f"\n\n{paragraph}" for paragraph in paragraphs)
 
     def _hides(self, cell: Cell) -> bool:
-        return not self.keeps_hidden and (bool(self.depth) or not cell.options.include)
+        return not self.keeps_hidden and (bool(self.asides.open) or not cell.options.include)
 
     def active(self, part: Part) -> str:
         if isinstance(part, model.Div):

@@ -152,7 +152,7 @@ class Renderer(Writer):
 
     def span(self, span: Span) -> str:
         # With `[words]: address` on the page, it is a link with attributes.
-        if f"[{plain_words(span.inner)}]: " in self.post.text:
+        if plain_words(span.inner) in self.post.link_names:
             return super().span(span)
         return self.divs.span(span, self.words(span.inner))
 

@@ -61,6 +61,8 @@ CONVERTED = [
     (r"\\(x\\) and \\[y\\]", "$x$ and $$y$$"),
     ("CO$_2$ is", r"CO\(_2\) is"),
     ("<p>$a &lt; b$</p>", "<p>$a < b$</p>"),
+    ("<p>$a<b$</p>\n\nso $$x$$", "<p>$a<b$</p>\n\nso $x$"),
+    ('<p title="<p>"\n>a</p>\n\nso $$x$$', '<p title="<p>"\n>a</p>\n\nso $x$'),
     ("from $HOME and $PATH", r"from \$HOME and \$PATH"),
     (r"\(plain\)", "&#40;plain&#41;"),
     ("so\n$$\na\n\nb\n$$", "so\n$$\na\nb\n$$"),

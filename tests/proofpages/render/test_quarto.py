@@ -512,3 +512,27 @@ def test_any_mix_of_signs_is_shown_or_reported(pages, seed):
             shown += 1
             assert "\ue0f0" not in page and html.balanced(page) == page, text
     assert shown
+
+
+def test_a_download_numbers_a_notebooks_footnotes_and_leaves_code_alone(pages):
+    prose = "A[^a], `[^a]`: yes.\n\n[^a]: The note."
+    cells = [("raw", "---\ndate: 2026-01-05\n---"), ("markdown", prose), ("code", "1")]
+    article = pages.article(notebook(*cells), name="notes.ipynb")
+    shown = json.loads(article.assets[article.notebook])["cells"][2]["source"]
+    assert shown.split() == ["A<sup>1</sup>,", "`[^a]`:", "yes.", "<sup>1</sup>", "The", "note."]
+
+
+def test_a_value_after_a_whole_drawing_keeps_its_evidence(pages):
+    body = "```{=html}\n<svg><g></g></svg>\n```\n\nIt is `{python} 1`."
+    assert html.select(pages.html(body, [Output("text/plain", "1")]), ".pp-evidence[tabindex]")
+
+
+def test_a_links_definition_counts_only_outside_code(pages):
+    shown = "```text\n[@one2020]: https://a.org\n[red]: https://a.org\n```"
+    page = pages.html(f"As in [@one2020], [red]{{.mark}}.\n\n{shown}")
+    assert html.select(page, ".pp-citation") and html.select(page, "mark")
+
+
+def test_a_links_definition_may_name_jupyters_anchor(pages):
+    page = pages.html("[Down][there]\n\n## The End\n\n[there]: #The-End\n")
+    assert "The-End" in html.anchors(page)

@@ -1,15 +1,19 @@
 """Finds kramdown's blocks. They are CommonMark's, apart from raw HTML and formulas."""
 
 import re
+from bisect import bisect_left
 from functools import cache
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
+from proofpages.html import Balance
+from proofpages.posts.blocks import line_at
+from proofpages.posts.inline import TAG
+
 OPENING = re.compile(r"<(?:!--|/?([a-zA-Z][\w-]*)(?=[\s/>]|$))")
 MAX_FORMULA_LINES = 500
-MAX_TAG_LINES = 20
 # At the start of a line, any other element begins raw HTML.
 SPAN_ELEMENTS = set(
     """a abbr acronym b big bdo br button cite code del dfn em i img input ins kbd label mark
@@ -30,10 +34,6 @@ def _parser() -> MarkdownIt:
     return parser
 
 
-def _line(state: StateBlock, number: int) -> str:
-    return state.src[state.bMarks[number] + state.tShift[number] : state.eMarks[number]]
-
-
 def _push(state: StateBlock, kind: str, start: int, end: int) -> bool:
     token = state.push(kind, "", 0)
     token.map, token.content = [start, end], state.getLines(start, end, 0, False)
@@ -43,7 +43,7 @@ def _push(state: StateBlock, kind: str, start: int, end: int) -> bool:
 
 def _formula(state: StateBlock, start: int, limit: int, silent: bool) -> bool:
     """Keeps a formula or `{::comment}` whole, whatever its rows begin with."""
-    first = _line(state, start)
+    first = line_at(state, start)
     opening = re.match(r"\$\$|\\begin\{[\w*]+\}|\{::(?:comment|nomarkdown)\}", first)
     if not opening or state.is_code_block(start):
         return False
@@ -51,14 +51,14 @@ def _formula(state: StateBlock, start: int, limit: int, silent: bool) -> bool:
     if closing in first[2:]:
         return False
     for number in range(start + 1, min(limit, start + MAX_FORMULA_LINES)):
-        if closing in _line(state, number):
+        if closing in line_at(state, number):
             return _push(state, "formula", start, number + 1)
     return False
 
 
 def _html(state: StateBlock, start: int, limit: int, silent: bool) -> bool:
     """Raw HTML lasts until its closing tag, however it is spaced and indented."""
-    first = _line(state, start)
+    first = line_at(state, start)
     opening = OPENING.match(first)
     name = (opening[1] or "").lower() if opening else ""
     if not opening or name in SPAN_ELEMENTS or state.is_code_block(start):
@@ -66,18 +66,14 @@ def _html(state: StateBlock, start: int, limit: int, silent: bool) -> bool:
     if silent:
         return True
     if not name:
-        ends = (number for number in range(start, limit) if "-->" in _line(state, number))
+        ends = (number for number in range(start, limit) if "-->" in line_at(state, number))
         return _push(state, "comment", start, next(ends, limit - 1) + 1)
     if re.match(r"""<[^>]*\smarkdown=["']?(1|block|span)""", first) or first.startswith("</"):
         return _push(state, "tag", start, start + 1)
-    if name in VOID_ELEMENTS:
-        lines = range(start, min(limit, start + MAX_TAG_LINES))
-        ends = (number for number in lines if ">" in _line(state, number))
-        return _push(state, "html_block", start, next(ends, start) + 1)
-    tags = re.compile(rf"<(/?){name}(?=[\s/>]|$)(?![^<>]*/>)", re.I)
-    depth = 0
-    for number in range(start, limit):
-        depth += sum(-1 if slash else 1 for slash in tags.findall(_line(state, number)))
-        if depth <= 0:
-            return _push(state, "html_block", start, number + 1)
-    return _push(state, "html_block", start, limit)
+    balance, last = Balance({name} - VOID_ELEMENTS), limit - 1
+    for tag in TAG.finditer(state.src, state.bMarks[start], state.eMarks[limit - 1]):
+        if not balance.open and tag.start() > state.eMarks[last]:
+            break
+        balance.feed(tag[0])
+        last = bisect_left(state.eMarks, tag.end())
+    return _push(state, "html_block", start, limit if balance.open else last + 1)

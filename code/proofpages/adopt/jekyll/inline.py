@@ -8,7 +8,7 @@ from markdown_it.rules_inline import StateInline, backtick
 from markdown_it.token import Token
 
 from proofpages.adopt.jekyll.formulas import is_maths
-from proofpages.posts.inline import inline_parser
+from proofpages.posts.inline import inline_parser, parse_inline, take
 
 _BLANK_LINE = re.compile(r"\n[ \t>]*\n")
 # A formula runs past no closing tag, blank line or {% highlight %} block.
@@ -35,9 +35,7 @@ _UPPER_CASE_ELEMENT = re.compile(r"</?(?:CODE|PRE|SCRIPT|STYLE|TEXTAREA)\b", re.
 def parse(content: str, *, in_html: bool) -> list[Token]:
     """Returns a token for all that is not plain words, with its offsets as its `map`."""
     content = _UPPER_CASE_ELEMENT.sub(lambda tag: tag[0].lower(), content)
-    state = StateInline(content, _parser(in_html), {}, [])
-    state.md.inline.tokenize(state)
-    return [token for token in state.tokens if token.map]
+    return parse_inline(content, _parser(in_html))
 
 
 @cache
@@ -53,21 +51,14 @@ def _parser(in_html: bool) -> MarkdownIt:
     return parser
 
 
-def _take(state: StateInline, silent: bool, kind: str, end: int, meta: dict[str, str]) -> bool:
-    if not silent:
-        state.tokens.append(Token(kind, "", 0, map=[state.pos, end], meta=meta))
-    state.pos = end
-    return True
-
-
 def _dollar(state: StateInline, silent: bool) -> bool:
     """MathJax took more for a formula than we do, as in `$ x $` or `CO$_2$`."""
     if state.src[state.pos] != "$" or state.src.startswith("$$", state.pos):
         return False
     found = _DOLLARS.match(state.src, state.pos)
     if found and is_maths(found[1]):
-        return _take(state, silent, "dollar", found.end(), {"tex": found[1]})
-    return _take(state, silent, "words", state.pos + 1, {})
+        return take(state, silent, "dollar", found.end(), tex=found[1])
+    return take(state, silent, "words", state.pos + 1)
 
 
 def _stray_backticks(state: StateInline, silent: bool) -> bool:
@@ -78,11 +69,11 @@ def _stray_backticks(state: StateInline, silent: bool) -> bool:
     code, state.pos = state.src[start : state.pos], start
     if not _BLANK_LINE.search(code):
         return False
-    return _take(state, silent, "words", start + len(code) - len(code.lstrip("`")), {})
+    return take(state, silent, "words", start + len(code) - len(code.lstrip("`")))
 
 
 def _kramdown(state: StateInline, silent: bool) -> bool:
     found = _KRAMDOWN.match(state.src, state.pos)
     if not found or _BLANK_LINE.search(found["doubled"] or ""):
         return False
-    return _take(state, silent, found.lastgroup or "", found.end(), found.groupdict(""))
+    return take(state, silent, found.lastgroup or "", found.end(), **found.groupdict(""))

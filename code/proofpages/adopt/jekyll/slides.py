@@ -9,12 +9,12 @@ from proofpages.adopt.jekyll.conversion import Conversion
 from proofpages.adopt.jekyll.permalinks import read_date
 from proofpages.adopt.jekyll.source import Document
 from proofpages.adopt.jekyll.text import Text
-from proofpages.html import without_comments
+from proofpages.html import Balance, without_comments
 from proofpages.posts.blocks import with_changes
 from proofpages.posts.schema import DECK_THEMES
 
 # A tag that `_marked` has found outside code and comments.
-SECTION = re.compile(r"\0(?P<slash>/?)section\b(?P<attributes>[^<>]*)>")
+SECTION = re.compile(r"\0/?section\b(?P<attributes>[^<>]*)>")
 ACROSS, DOWN = "---", "<!-- down -->"
 THEMES = {name: name for name in DECK_THEMES.split()} | {"default": "league"}
 # reveal.js 2 to today's.
@@ -48,7 +48,7 @@ def convert(text: Text, to: Conversion) -> str:
             "The slides take their background from `theme`.",
         )
     parts: list[str] = []
-    depth, done, parting = 0, 0, ACROSS
+    sections, done, parting = Balance({"section"}), 0, ACROSS
     for tag in [*tags, None]:
         piece = text.part(done, tag.start() if tag else len(text.content))
         slide = "" if not parts and _only_repeats_header(piece, to.document) else _slide(piece, to)
@@ -56,8 +56,8 @@ def convert(text: Text, to: Conversion) -> str:
             parts += [parting, slide] if parts else [slide]
             parting = DOWN
         if tag:
-            depth = max(0, depth + (-1 if tag["slash"] else 1))
-            parting = parting if depth else ACROSS
+            sections.feed(text.content[tag.start() : tag.end()])
+            parting = parting if sections.open else ACROSS
             done = tag.end()
     return "\n\n".join(parts)
 

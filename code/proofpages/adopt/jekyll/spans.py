@@ -15,7 +15,7 @@ from proofpages.html import plain_text, select, spliced, with_addresses
 from proofpages.posts.attributes import read_attributes
 from proofpages.posts.inline import ENVIRONMENTS
 from proofpages.posts.model import Reference
-from proofpages.posts.sentences import Dialect, read_words
+from proofpages.posts.sentences import Dialect, read_words, split_target
 
 # With no end, it would hide the rest of the page.
 UNCLOSED = re.compile(r"<(?=!--|(?i:script|style|textarea)\b)")
@@ -26,7 +26,6 @@ SIGNS_IN_PROSE = re.compile(rf'(?m){_SIGNS}|^(?:!(?=!!)|\?(?=\?\?)|=(?===[!+]* +
 INDENT = re.compile(r"(?<=\n)[ \t]+")
 NEEDS_DISPLAY = re.compile(rf"\\(?:tag|label)\b|\\begin\{{{ENVIRONMENTS}\}}")
 CROWDS = re.compile(r"[\w{$]")
-TITLED = re.compile(r"""(.*?)(\s++(?:"[^"]*"|'[^']*'))?\s*+""", re.S)
 # Marks an address that leads nowhere, until its attribute is found.
 MISSING = "\ue006"
 
@@ -152,7 +151,7 @@ class Spans:
         self.to.anchors.add(read_attributes(braces)[0])
         if not self.text.content.startswith("](", words_end, end):
             return f"{opening}{label}]{braces}"
-        url, title = _titled(token.meta["target"])
+        url, title = split_target(token.meta["target"])
         if not url:
             return label + braces
         new = self.to.link(url, self.text.place(start))
@@ -161,7 +160,7 @@ class Spans:
         return f"{opening}{label}]({new.replace(' ', '%20')}{title}){braces}"
 
     def _definition(self, head: str, start: int, end: int) -> str:
-        url, title = _titled(self.text.content[start + len(head) : end])
+        url, title = split_target(self.text.content[start + len(head) : end])
         if " " in url and not re.match(r"[./]|\w+://", url):
             # `[1]: A. Author, A title` is an entry in a list of sources.
             return f"&#91;{head[1:]}{self.convert(start + len(head), end)}"
@@ -217,9 +216,3 @@ class Spans:
                 else:
                     edits.append((at.start_offset, at.start_offset, "data-missing-"))
         return spliced(markup, edits).replace(MISSING, "")
-
-
-def _titled(destination: str) -> tuple[str, str]:
-    parts = TITLED.fullmatch(destination.strip())
-    assert parts
-    return parts[1].removeprefix("<").removesuffix(">"), parts[2] or ""

@@ -13,9 +13,7 @@ from proofpages.posts.blocks import parse_blocks, with_changes
 NUMBERED = re.compile(r"( {0,3})\d+\. +")
 BULLET = re.compile(r"( *)[-+*] ")
 # A missing end to one of these would swallow the rest of the post, or the page around it.
-CONTAINER = re.compile(
-    r"(?i)</?(div|section|center|details|figure|blockquote|table|ul|ol|article|aside|main)[\s>]"
-)
+CONTAINERS = "div section center details figure blockquote table ul ol article aside main"
 
 
 def with_nested_bullets(text: Text) -> Text:
@@ -56,8 +54,8 @@ def without_idle_footnotes(markdown: str) -> str:
     lines = markdown.split("\n")
     for token in parse_blocks(markdown) if "[^" in markdown else ():
         start, stop = token.map or (0, 0)
-        note = re.match(r" *\[\^([^\]]+)\]:", lines[start])
-        if token.type == "indented_open" and note and note[1] not in names:
+        opens_line = lines[start].lstrip().startswith("[^")
+        if token.type == "indented_open" and opens_line and token.info not in names:
             last = max(number for number in range(start, stop) if lines[number].strip())
             lines[start:stop] = [line.replace("--", "- -") for line in lines[start:stop]]
             lines[start] = f"<!-- {lines[start]}"
@@ -67,10 +65,10 @@ def without_idle_footnotes(markdown: str) -> str:
 
 def with_balanced_tags(markdown: str) -> str:
     """Closes what was left open, and drops an end tag that has no beginning."""
-    balance = Balance()
+    balance = Balance(CONTAINERS.split())
 
     def kept(token: Token, typed: str) -> str:
-        if token.type == "tag" and CONTAINER.match(typed):
+        if token.type == "tag":
             return balance.feed(typed).replace("></", ">\n</")
         return typed
 

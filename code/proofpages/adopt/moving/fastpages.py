@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from proofpages import html
 from proofpages.adopt import scaffold
 from proofpages.adopt.jekyll import source as jekyll
 from proofpages.adopt.jekyll.matter import plain, words
@@ -15,7 +16,6 @@ from proofpages.adopt.moving import fastpages_text
 from proofpages.adopt.moving.documents import Document
 from proofpages.adopt.moving.plan import Page, Plan, mapping
 from proofpages.findings import Finding, Place
-from proofpages.html import plain_text
 
 _NOTEBOOKS = "_notebooks/"
 # What fastpages itself brings. The theme does its work.
@@ -120,7 +120,7 @@ class _Reader:
         header = {key: matter.get(key) for key in _KEPT}
         header["description"] = header["description"] or matter.get("summary")
         for key in ("title", "description", "author"):
-            header[key] = " ".join(plain_text(plain(header[key])).split())
+            header[key] = html.words(plain(header[key]))
         if isinstance(day := header["date"], datetime):
             header["date"] = day.date()
         picture = plain(header["image"])
@@ -162,8 +162,8 @@ class _Reader:
 
     def _settings(self) -> None:
         site, settings = self.site, self.plan.settings
-        settings.name = plain_text(site.setting("title")) or site.root.name
-        settings.description = plain_text(site.setting("description"))
+        settings.name = html.plain_text(site.setting("title")) or site.root.name
+        settings.description = html.plain_text(site.setting("description"))
         if site.url:
             host = site.url if "://" in site.url else f"https://{site.url}"
             settings.site_url = f"{host}{site.baseurl}/"

@@ -12,7 +12,8 @@ from proofpages.adopt.jekyll.templating import PARAMETER
 from proofpages.adopt.jekyll.text import HELD, fence
 from proofpages.adopt.moving.documents import Document
 from proofpages.findings import Finding, Place
-from proofpages.posts.blocks import parse_blocks, with_changes
+from proofpages.posts.blocks import with_blocks, with_changes
+from proofpages.posts.inline import rewritten
 
 _TAGS = {
     "hide": "remove-cell",
@@ -41,14 +42,12 @@ def _outside_code(text: str, change: Callable[[str], str]) -> str:
         held.append(code)
         return f"\ue0f5{len(held) - 1}\ue0f5"
 
-    lines = text.split("\n")
-    for token in reversed(parse_blocks(text)):
-        if token.type in ("fence", "code_block") and token.map:
-            start, end = token.map
-            lines[start:end] = [hold("\n".join(lines[start:end]))]
-    prose = with_changes(
-        "\n".join(lines), lambda t, typed: hold(typed) if t.type == "code" else typed
-    )
+    def without_code(block: Token, lines: str) -> str:
+        if block.type in ("fence", "code_block"):
+            return hold(lines)
+        return rewritten(lines, lambda token, typed: hold(typed) if token.type == "code" else typed)
+
+    prose = with_blocks(text, without_code)
     return re.sub("\ue0f5(\\d+)\ue0f5", lambda mark: held[int(mark[1])], change(prose))
 
 

@@ -11,13 +11,17 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from markdown_it.token import Token
+
+from proofpages.posts.attributes import read_attributes
+from proofpages.posts.blocks import parse_blocks
+from proofpages.posts.inline import nested_tokens
 from proofpages.posts.model import Cell
 from proofpages.posts.post import Post
+from proofpages.posts.sentences import read_address
 
 Saved = dict[str, Any]
 
-_FENCE = re.compile(r"(`{3,}|~{3,})\s*(.*)")
-_PICTURE = re.compile(r"!\[(?s:.*?)\]\(<?([^()\n]*?figure-[^()\n]*?)>?\)(\{[^\n]*\})?")
 _VALUE = re.compile(r"`\{\w+\}\s+[^`]+`")
 # What scripts in outputs expect in the page's head goes with each, if it is only a loader.
 _LONGEST_HEAD = 20_000
@@ -47,25 +51,23 @@ class _Block:
 
 
 def _parse(markdown: str) -> _Block:
-    """Quarto writes these files itself, with each mark alone on its line."""
-    opened, closing, indent = [_Block("")], "", 0
-    for line in markdown.replace("\r\n", "\n").split("\n"):
-        bare, top = line.strip(), opened[-1]
-        if top.is_fence and bare.startswith(closing) and not bare.strip(closing[0]):
-            opened.pop()
-        elif top.is_fence:
-            top.inside.append(line.removeprefix(" " * indent))
-        elif (fence := _FENCE.fullmatch(bare)) and "`" not in fence[2]:
-            closing, indent = fence[1], line.index(fence[1])
-            opened.append(_Block(fence[2], is_fence=True))
+    """The fences and `:::` blocks, with the lines between them as they were written."""
+    markdown = markdown.replace("\r\n", "\n")
+    opened, lines, done = [_Block("")], markdown.split("\n"), 0
+    for token in parse_blocks(markdown):
+        if token.type not in ("fence", "colons") or not token.map:
+            continue
+        top, mark = opened[-1], lines[token.map[0]].strip()
+        top.inside += lines[done : token.map[0]]
+        done = token.map[1]
+        if token.type == "fence":
+            top.inside.append(_Block(token.info.strip(), True, [token.content.removesuffix("\n")]))
+        elif mark.strip(":"):
+            opened.append(_Block(mark))
             top.inside.append(opened[-1])
-        elif bare.startswith(":::") and bare.strip(":"):
-            opened.append(_Block(bare))
-            top.inside.append(opened[-1])
-        elif bare.startswith(":::") and len(opened) > 1:
+        elif len(opened) > 1:
             opened.pop()
-        else:
-            top.inside.append(line)
+    opened[-1].inside += lines[done:]
     return opened[0]
 
 
@@ -167,15 +169,16 @@ class Frozen:
         return _display("text/html", self.head + markup if needs_head else markup)
 
     def _markdown(self, text: str) -> list[Saved]:
-        if pictures := [self._picture(found) for found in _PICTURE.finditer(text)]:
-            return pictures
+        pictures = [token for _, _, token in nested_tokens(text) if token.type == "picture"]
+        if plots := [picture for picture in pictures if "figure-" in picture.meta["target"]]:
+            return list(map(self._picture, plots))
         text = re.sub(r"(?m)^(Table)?: .*\s*\Z", "", text).strip()
         if text.startswith("<"):
             return [self._html(text)]
         return [_display("text/markdown", text)] if text else []
 
-    def _picture(self, found: re.Match[str]) -> Saved:
-        folder, name = posixpath.split(unquote(found[1]))
+    def _picture(self, picture: Token) -> Saved:
+        folder, name = posixpath.split(unquote(read_address(picture.meta["target"])))
         path = self.folder / posixpath.basename(folder) / name
         kind = mimetypes.guess_type(name)[0] or ""
         is_inside = path.resolve().is_relative_to(self.folder.resolve())
@@ -183,8 +186,9 @@ class Frozen:
             return _display("text/plain", f"[The picture {name} was not saved]")
         content = path.read_bytes()
         encoded = content if kind == "image/svg+xml" else base64.b64encode(content)
-        sides = re.findall(r"\b(width|height)=\"?(\d+)\b(?![%.])", found[2] or "")
-        sizes = {kind: {side: int(pixels) for side, pixels in sides}}
+        asked = read_attributes(picture.meta["attributes"])[1].values
+        sides = [side for side in ("width", "height") if asked.get(side, "").isdecimal()]
+        sizes = {kind: {side: int(asked[side]) for side in sides}}
         return _display(kind, encoded.decode(errors="replace")) | {"metadata": sizes}
 
     def _values(self, post: Post) -> dict[Cell, list[Saved]]:

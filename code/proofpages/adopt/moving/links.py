@@ -3,8 +3,8 @@
 import posixpath
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from html import unescape
-from itertools import pairwise
 from urllib.parse import quote, unquote, urlsplit
 
 from markdown.extensions.toc import slugify
@@ -14,21 +14,24 @@ from proofpages import html
 from proofpages.adopt.jekyll.links import address_key
 from proofpages.adopt.moving.documents import Document
 from proofpages.adopt.moving.plan import Page, Plan, listed
-from proofpages.findings import Finding, Place
-from proofpages.posts.blocks import parse_blocks, with_changes
+from proofpages.findings import Fault, Finding, Place
+from proofpages.posts.blocks import with_blocks
+from proofpages.posts.dialect import Dialect
 from proofpages.posts.file_types import FORMS, form_of
+from proofpages.posts.inline import rewritten
+from proofpages.posts.model import Heading, walk
+from proofpages.posts.prose import read_prose
 from proofpages.posts.reading import relative
 from proofpages.posts.sentences import read_address
+from proofpages.posts.titles import plain_words
 
 SHORTCODE_FILE = re.compile(
     r"""(?<!\{)(\{\{<\s*(?:include|video)\s+["']?)((?<=")[^"\n]+|(?<=')[^'\n]+|[^\s"'>]+)"""
 )
-_RAW_HTML = re.compile(r"(?ms)^([ \t]*`{3,} *\{=html\} *\n)(.*?)(?=^[ \t]*`{3,} *$)")
 _FILE_KEYS = ("image", "bibliography", "csl", "metadata-files")
 _ELSEWHERE = re.compile(r"[a-zA-Z][\w+.-]*:|//|\{\{")
 UNLINKED = "The words are still there. Link them again, or leave them."
 _GONE = "data:,gone"
-_ID = re.compile(r"\{[^{}]*#([\w.:-]+)[^{}]*\}")
 
 # Returns the new address for an old one, or None if it leads nowhere.
 Lead = Callable[[str], str | None]
@@ -195,13 +198,13 @@ def _folded(words: str) -> str:
 def _headings(document: Document) -> dict[str, str]:
     anchors: dict[str, str] = {}
     for _, _, text in document.prose():
-        tokens = parse_blocks(text) if "#" in text else []
-        for opening, words in pairwise(tokens):
-            if opening.type == "heading_open":
-                own = _ID.search(words.content)
-                plain = re.sub(r"\{[^{}]*\}\s*$|\]\([^()]*\)|<[^<>]*>", "", words.content)
-                anchors.setdefault(_folded(plain), own[1] if own else slugify(plain, "-"))
-        anchors |= {name: name for name in (*_ID.findall(text), *html.anchors(text))}
+        with suppress(Fault):  # The trial of the new blog reports it.
+            parts = walk(read_prose(text, Place(""), Dialect(None)))
+            for heading in (part for part in parts if isinstance(part, Heading)):
+                words = plain_words(heading.inner)
+                anchors.setdefault(_folded(words), heading.label or slugify(words, "-"))
+            anchors |= {part.label: part.label for part in parts if part.label}
+        anchors |= {name: name for name in html.anchors(text)}
     return anchors
 
 
@@ -229,8 +232,12 @@ def with_links(markdown: str, lead: Lead) -> str:
         new = target.replace(address if address in target else target, led or "#", 1)
         return typed[:start] + new + typed[start + len(target) :]
 
-    markdown = _RAW_HTML.sub(lambda raw: raw[1] + _in_html(raw[2], lead), markdown)
-    return with_changes(markdown, change)
+    def in_block(block: Token, typed: str) -> str:
+        if block.type != "fence":
+            return rewritten(typed, change)
+        return _in_html(typed, lead) if block.info.strip() == "{=html}" else typed
+
+    return with_blocks(markdown, in_block)
 
 
 def _in_html(markup: str, lead: Lead) -> str:
@@ -239,7 +246,11 @@ def _in_html(markup: str, lead: Lead) -> str:
         return _GONE + quote(address, safe="/") if led is None else led
 
     changed = html.with_addresses(markup, change)
-    if _GONE not in changed:
-        return changed
-    # Under another name, the attribute asks for nothing and still tells what was there.
-    return re.sub(rf'\b(href|src|poster|data)="{_GONE}', r'data-was-\1="', changed)
+    edits = []
+    for element in html.select(changed, "*") if _GONE in changed else ():
+        for name, at in element.places.items():
+            if element.get(name).startswith(_GONE):
+                # Under another name, it asks for nothing and still tells what was there.
+                was = f'data-was-{name}="{element.get(name).removeprefix(_GONE)}"'
+                edits.append((at.start_offset, at.end_offset, was))
+    return html.spliced(changed, edits)

@@ -8,8 +8,10 @@ from markdown_it.token import Token
 from proofpages.adopt.moving.documents import Document
 from proofpages.adopt.moving.links import UNLINKED, with_links
 from proofpages.findings import Fault, Finding, Place
+from proofpages.html import spliced
 from proofpages.posts.blocks import parse_blocks
-from proofpages.posts.inline import parse_inline
+from proofpages.posts.inline import nested_tokens
+from proofpages.render.labels import TEX_LABEL
 from proofpages.render.maths.typesetter import Typesetter
 
 _FENCE = re.compile(r"([ \t>]*(?:`{3,}|~{3,}) *)\{+\s*\.?([\w+#-]*)(.*)")
@@ -173,14 +175,11 @@ class Mender:
         first, last = around[-1]
         text = "\n".join(self.lines[first:last])
         edits = []
-        for offset, token in _tokens(text, 0):
-            start, end = (offset + at for at in token.map or (0, 0))
+        for start, end, token in nested_tokens(text):
             lines = range(text.count("\n", 0, start), text.count("\n", 0, end) + 1)
             if self.at - first in lines and (new := self._harmless(token, text[start:end])):
                 edits.append((start, end, new))
-        for start, end, new in sorted(edits, reverse=True):
-            text = text[:start] + new + text[end:]
-        self.lines[first:last] = text.split("\n")
+        self.lines[first:last] = spliced(text, edits).split("\n")
         return "It is now shown as it was typed." if edits else ""
 
     def _harmless(self, token: Token, typed: str) -> str:
@@ -198,19 +197,10 @@ class Mender:
         return ""
 
     def _fails(self, token: Token, typed: str) -> bool:
-        tex = re.sub(r"\\label\{[^{}]*\}", "", token.meta.get("tex", typed[1:-1]))
+        tex = TEX_LABEL.sub("", token.meta.get("tex", typed[1:-1]))
         is_display = token.type in ("display", "bracket")
         try:
             self.typesetter.typeset(tex, display=is_display, place=Place(""), macros={})
         except Fault:
             return True
         return False
-
-
-def _tokens(text: str, offset: int) -> list[tuple[int, Token]]:
-    found = []
-    for token in parse_inline(text):
-        found.append((offset, token))
-        if token.map and (words := token.meta.get("words")):
-            found += _tokens(words, offset + text.index("[", token.map[0]) + 1)
-    return found

@@ -5,11 +5,14 @@ import re
 from datetime import date
 from typing import Any
 
+from markdown_it.token import Token
+
 from proofpages.adopt.moving.documents import Document
 from proofpages.adopt.moving.plan import Page, Plan, listed, mapping
 from proofpages.adopt.moving.quarto_settings import plain_words
 from proofpages.adopt.scaffold import as_markdown
 from proofpages.findings import Finding, Place
+from proofpages.posts.blocks import with_blocks, with_changes
 from proofpages.posts.dates import KEYWORDS, read_date
 from proofpages.posts.reading import relative
 
@@ -19,7 +22,7 @@ Listings = dict[Page, list[tuple[dict[str, Any], list[Page]]]]
 # Material would take these for settings of its own.
 _CLASHING = ("template", "links", "status", "icon", "slug")
 _MARKUP = re.compile(r"`.+`|\]\(.+\)|\*\w.*\*")
-_KNITR_HEADER = re.compile(r"(?m)^([ \t]*)(`{3,}) *\{(r|python|julia|bash)[ ,]+([^}\n]+)\} *$")
+_KNITR_HEADER = re.compile(r"(?m)\A([ \t]*)(`{3,}) *\{(r|python|julia|bash)[ ,]+([^}\n]+)\} *$")
 _KNITR_OPTION = re.compile(r"""([\w.]+) *= *("[^"]*"|'[^']*'|[^,]*)""")
 
 
@@ -116,8 +119,11 @@ def _in_quartos_syntax(text: str) -> str:
             lines.append(f"#| {key.replace('.', '-')}: {switch.get(value.strip(), value)}")
         return "\n".join(indent + line for line in lines)
 
-    text = _KNITR_HEADER.sub(header, text)
-    return re.sub(r"(?<!`)`r (?=[^`\n]+`)", "`{r} ", text) if "```{r}" in text else text
+    def value(token: Token, typed: str) -> str:
+        return "`{r}" + typed[2:] if token.type == "code" and typed.startswith("`r ") else typed
+
+    text = with_blocks(text, lambda block, typed: _KNITR_HEADER.sub(header, typed))
+    return with_changes(text, value) if "```{r}" in text else text
 
 
 def _lists(plan: Plan, page: Page, lists: list, *, is_home: bool) -> None:

@@ -13,7 +13,7 @@ from proofpages.adopt.moving.documents import Document
 from proofpages.adopt.moving.plan import Page, Plan, listed, mapping
 from proofpages.adopt.scaffold import to_yaml
 from proofpages.findings import Place
-from proofpages.html import plain_text
+from proofpages.html import words
 from proofpages.posts.frontmatter import line_of
 
 # What holds for every page.
@@ -81,7 +81,7 @@ def plain_words(markdown: object) -> str:
         "",
         "" if isinstance(markdown, bool) else str(markdown),
     )
-    return " ".join(plain_text(MarkdownIt().renderInline(bare)).split())
+    return words(MarkdownIt().renderInline(bare))
 
 
 def _footer(footer: object) -> str:

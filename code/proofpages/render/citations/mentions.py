@@ -23,7 +23,8 @@ from proofpages.render.citations.bibliography import Entry
 from proofpages.render.citations.csl import Styled
 from proofpages.render.labels import Labels, number
 
-_ANCHOR = re.compile(r"""#((?:[^\s"'\\()#]|\([^\s()]*\))++)(?=[)"'\\])""")
+# Not by the tree, since a link may also stand in a cell's code or among its saved outputs.
+_ANCHOR = re.compile(r"""(?m)#((?:[^\s"'\\()#]|\([^\s()]*\))++)(?=[)"'\\]| ["']|$)""")
 
 
 class Library:
@@ -139,15 +140,11 @@ class Citations:
             known = [
                 citation
                 for citation in self.post.all(Citation)
-                if citation.typed not in self._link_names
+                if citation.typed[1:-1] not in self.post.link_names
                 and all(item.key in self._works for item in citation.items)
             ]
             name = self.library.project.name(path)
             self.styled = Styled(path, name, self._works, self.library.memo, known, [*self.cited])
-
-    @cached_property
-    def _link_names(self) -> set[str]:
-        return set(re.findall(r"(?m)^ *(\[@[^]]+\]): ", self.post.text))
 
     @cached_property
     def _works(self) -> dict[str, Entry]:
@@ -168,7 +165,7 @@ class Citations:
 
     def html(self, citation: Citation) -> str | None:
         """Nothing if this is somebody's handle and no citation."""
-        if citation.typed in self._link_names:
+        if citation.typed[1:-1] in self.post.link_names:
             return None  # a Markdown link, whose address is given further down
         works = self._works
         for item in citation.items:

@@ -10,10 +10,9 @@ from collections.abc import Callable
 from dataclasses import astuple, dataclass, field, replace
 from itertools import pairwise
 
-from markdown_it import MarkdownIt
-
 from proofpages.explorer.choices import EXPLORE, Explorer
 from proofpages.explorer.markup import caption, opening
+from proofpages.posts.blocks import parse_blocks
 from proofpages.render.article import Article
 from proofpages.render.outputs.charts import CHARTS, chart_height
 from proofpages.run.model import Output
@@ -83,8 +82,8 @@ def _without_headings(output: Output) -> Output:
     if output.kind != "text/markdown" or "#" not in output.content:
         return output
     lines = output.content.split("\n")
-    for opener, words in pairwise(MarkdownIt().parse(output.content)):
-        if opener.type == "heading_open" and opener.markup.startswith("#") and opener.map:
+    for opener, words in pairwise(parse_blocks(output.content)):
+        if opener.type == "heading_open" and opener.map:
             above = lines[opener.map[0]].partition("#")[0]
             lines[opener.map[0]] = f"{above}**{words.content}**\n"
     return replace(output, content="\n".join(lines))

@@ -6,7 +6,6 @@ theme knows a project's or member's page. What is wrong is left with the page, a
 
 import os
 import posixpath
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from urllib.parse import unquote, urlsplit
 
 from proofpages.findings import Finding, Place
 from proofpages.posts.file_types import form_of
+from proofpages.posts.frontmatter import line_of
 from proofpages.posts.schema import KEYS, Wrong
 from proofpages.site.host import Files, MkDocsConfig, Page, log
 from proofpages.site.theme.pages import Data, data, read_pages
@@ -24,9 +24,10 @@ def place_of(key: str, path: Path, config: MkDocsConfig) -> Place:
     shown = Path(os.path.relpath(path, Path(config.config_file_path or ".").parent)).as_posix()
     if form_of(path) == ".ipynb":
         return Place(shown, cell=1)
-    lines = path.read_text("utf-8-sig").splitlines() if path.is_file() else []
-    setting = re.compile(rf"[#\s]*{re.escape(key)}\s*:")
-    return Place(shown, next((n for n, line in enumerate(lines, 1) if setting.match(line)), 1))
+    text = path.read_text("utf-8-sig") if path.is_file() else ""
+    if form_of(path) == ".py":  # Its front matter is a comment.
+        text = text.replace("\n# ", "\n")
+    return Place(shown).down(line_of(text, key))
 
 
 def findings_left(files: Files) -> Iterator[tuple[Page, Finding]]:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from jinja2 import Environment
-from markupsafe import Markup
 
+from proofpages import html
 from proofpages.site import host
 from proofpages.site.host import Files, MkDocsConfig, Page, Post
 from proofpages.site.theme.pages import (
@@ -115,5 +115,5 @@ def _entry(item: Any) -> Data | None:
         return None
     # A label from mkdocs.yml is HTML to Material; a title from front matter is text.
     typed = item.is_page and item.title == item.meta.get("title")
-    title = title_of(item) if typed else Markup(item.title or "").striptags()
+    title = title_of(item) if typed else html.words(str(item.title or ""))
     return {"title": title, "url": first.url or "./"}

@@ -1,10 +1,8 @@
 """Cuts a page with `format: revealjs` into slides."""
 
-import re
-
 from jinja2 import Environment
 
-from proofpages.html import comments, select, without_comments
+from proofpages.html import comments, is_blank, select, spliced
 from proofpages.render.speaker_notes import is_deck, with_notes
 from proofpages.site.host import BasePlugin, Files, MkDocsConfig
 from proofpages.site.theme.frontmatter import FrontMatter
@@ -13,7 +11,6 @@ from proofpages.site.theme.pages import data, once_pages_are_read, read_pages
 DARK_THEMES = ("black", "black-contrast", "blood", "dracula", "league", "moon", "night")
 # The footnotes and the note on how the post was checked would crowd the last slide.
 CLOSING = frozenset({"footnote", "pp-checked"})
-HOLLOW = re.compile(r"<p>\s*</p>")
 
 
 class Slides(BasePlugin):
@@ -60,14 +57,16 @@ def split(content: str) -> list[list[str]]:
         if kind == "down":
             columns[-1].append("")
         # A heading right after another break belongs to the slide which that one began.
-        elif kind == "rule" or (kind == "heading" and not _is_blank(columns[-1][-1])):
+        elif kind == "rule" or (kind == "heading" and not is_blank(columns[-1][-1])):
             columns.append([""])
-    kept = ([HOLLOW.sub("", s).strip() for s in column if not _is_blank(s)] for column in columns)
+    kept = ([_tidied(slide) for slide in column if not is_blank(slide)] for column in columns)
     return [column for column in kept if column]
 
 
-def _is_blank(slide: str) -> bool:
-    return not re.sub(r"</?p>", "", without_comments(slide)).strip()
+def _tidied(slide: str) -> str:
+    """A break inside a paragraph leaves an empty one behind."""
+    hollow = (each for each in select(slide, "p") if not each.places and not each.inner.strip())
+    return spliced(slide, [(each.start, each.end, "") for each in hollow]).strip()
 
 
 def _breaks(content: str) -> list[tuple[str, int, int]]:
