@@ -13,6 +13,7 @@ from proofpages.run.progress import log
 
 if TYPE_CHECKING:
     from proofpages.drift.scope import Scope
+    from proofpages.run.kernels.pool import Pool
 
 
 def _say(text: str) -> None:
@@ -38,6 +39,15 @@ def _scope(config: Path, names: list[str], shard: tuple[int, int] = (1, 1)) -> "
 
 
 def check(args: Namespace) -> int:
+    if args.since is None:
+        return _check(args, None)
+    from proofpages.drift.head_start import early_pool
+
+    with early_pool(args.config, args.since) as pool:
+        return _check(args, pool)
+
+
+def _check(args: Namespace, pool: "Pool | None") -> int:
     from proofpages.drift import gate, since
     from proofpages.drift.archives import unchecked_count
     from proofpages.site.verify import verify
@@ -46,8 +56,10 @@ def check(args: Namespace) -> int:
     spared = since.Unaffected()
     if args.since is not None:
         spared = since.unaffected(scope.project, scope.posts, args.since, args.config)
+    build_site = partial(verify, args.config)
     while True:
-        findings, passed = gate.check(scope, partial(verify, args.config), spared, thaw=args.all)
+        findings, passed = gate.check(scope, build_site, spared, pool, thaw=args.all)
+        pool = None  # It has been closed.
         # A post that ran may have written a file that another reads.
         before, spared = spared, since.still_unaffected(scope.project, spared)
         if len(spared.runs) == len(before.runs):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from proofpages.drift.compare import Change, changes
 from proofpages.drift.prose import outdated_text
 from proofpages.drift.renames import follow_renames
+from proofpages.drift.rewording import kept_allowances
 from proofpages.drift.scope import Scope, listed_sources
 from proofpages.drift.tests import Tests
 from proofpages.drift.varying import Results, Spread, measure_posts, told
@@ -43,7 +44,7 @@ def accept(scope: Scope, say: Callable[[str], None], *, refresh: bool) -> list[F
     moves = list(follow_renames(scope))
     for line in moves:
         say(line)
-    with Tests(project) as tests:
+    with Tests(project, unless_passed=True) as tests:
         with closing(Runner(project)) as runner:
             runs = runner.start(posts, afresh=True)
             # A frozen post runs only if its record no longer holds, or if it is asked for by name.
@@ -116,19 +117,21 @@ def _update(scope: Scope, post: Post, run: Run, present: Present, refresh: bool)
         return [_Update(post, results, listed, None, can_measure)]
     new = Record(records.for_record(post, run, present), listed, saved)
     found = list(changes(project, post, old, new, present))
-    if found or _is_behind(post, old, new, present) or (refresh and _is_older(old, new)):
-        results.known = _measured_before(post, old, results.run, present)
-        is_steady = not found and not old.allowances and not run.fresh and old.format == new.format
-        return [_Update(post, results, listed, found, can_measure and not is_steady)]
-    return []
+    if not (found or _is_behind(post, old, new, present) or (refresh and _is_older(old, new))):
+        return []
+    fresh = Record(records.for_record(post, results.run, present), listed, saved)
+    comparison = Comparison(post, old, fresh.run, present)
+    reworded = kept_allowances(comparison, fresh) if can_measure else None
+    results.known = reworded or _measured_before(comparison)
+    is_steady = not found and not old.allowances and not run.fresh and old.format == new.format
+    return [_Update(post, results, listed, found, can_measure and not is_steady and not reworded)]
 
 
-def _measured_before(
-    post: Post, old: Record, run: Run, present: Present
-) -> dict[int, list[Allowance]]:
+def _measured_before(comparison: Comparison) -> dict[int | str, list[Allowance]]:
     """Returns the allowances of each cell that gives the very same output on the same machine."""
-    known: dict[int, list[Allowance]] = {}
-    if not old.intact or not Comparison(post, old, run, present).is_same_machine:
+    post, old, run = comparison.post, comparison.record, comparison.run
+    known: dict[int | str, list[Allowance]] = {}
+    if not old.intact or not comparison.is_same_machine:
         return known
     for was, now in paired(old.run.cells, run.cells):
         if was is not None and now is not None:
@@ -170,7 +173,7 @@ def _save(update: _Update, spread: Spread, present: Present) -> None:
     record = Record(
         records.for_record(post, replace(run, cells=cells), present), update.listings, saved
     )
-    record.saved_varies = {name: spread.allowances.get(name, []) for name in saved}
+    record.saved_varies = {name: varies.get(name, []) for name in saved}
     shelf.put_in_record(present.project, post, run)
     records.save(present.project, post, record)
     if post.cells and not post.frozen:  # It may hold the old record's timings.

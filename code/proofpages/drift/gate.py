@@ -23,6 +23,7 @@ from proofpages.run.inputs.kinds import Kind
 from proofpages.run.inputs.present import Present
 from proofpages.run.kept import shelf
 from proofpages.run.kept.brief import Keeping
+from proofpages.run.kernels.pool import Pool
 from proofpages.run.model import Run
 from proofpages.run.outputs.tracebacks import failures
 from proofpages.run.runner import Runner
@@ -36,13 +37,15 @@ BuildSite = Callable[[dict[str, "Future[Run]"]], list[Finding]]
 
 
 def check(
-    scope: Scope, build_site: BuildSite, spared: Unaffected, *, thaw: bool
+    scope: Scope, build_site: BuildSite, spared: Unaffected, pool: Pool | None, *, thaw: bool
 ) -> tuple[list[Finding], int]:
-    """All findings, and how many tests passed. With `thaw`, frozen posts run too."""
+    """Returns all findings, and how many tests passed. With `thaw`, frozen posts run too."""
     project = scope.project
     shutil.rmtree(project.cache / "drift", ignore_errors=True)
     keeping = Keeping.AFRESH if thaw else Keeping.RECORDED
     with Tests(project) as tests, closing(Runner(project, keeping=keeping)) as runner:
+        if pool:
+            runner.jobs.adopt(pool)
         due = [post for post in scope.posts if post not in spared.runs]
         runs = runner.start(due, afresh=True, thaw=thaw)
         for post, recorded in spared.runs.items():

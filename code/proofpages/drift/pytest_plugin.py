@@ -1,11 +1,13 @@
-"""A pytest plugin that tells the gate how each test ended, and which lines it ran."""
+"""A pytest plugin that tells the gate how each test ended, and what it ran and read."""
 
 import json
 import os
+import sys
 import threading
 from collections import defaultdict
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from importlib.util import source_from_cache
 from typing import Any
 
 import coverage
@@ -13,6 +15,21 @@ import pytest
 
 from proofpages.run.kernels.imports import ImportHook
 from proofpages.run.kernels.warm import kill_children
+
+
+def _watch_files() -> set[str]:
+    """Returns a set that gains each path that Python opens or lists from now on."""
+    paths: set[str] = set()
+    # A test may replace these.
+    absolute, decoded = os.path.abspath, os.fsdecode
+
+    def hook(event: str, args: tuple[Any, ...]) -> None:
+        if event in {"open", "os.listdir", "os.scandir"}:
+            with suppress(TypeError, OSError):  # It is a descriptor, or the folder is gone.
+                paths.add(absolute(decoded(args[0] or ".")))
+
+    sys.addaudithook(hook)
+    return paths
 
 
 class Witness:
@@ -25,6 +42,7 @@ class Witness:
         self.outcomes: dict[str, bool] = {}
         self.fixtures: dict[str, set[str]] = defaultdict(set)
         self.failures: list[dict[str, Any]] = []
+        self.opened = _watch_files()
         # What a module runs while it is imported is no test's doing.
         ImportHook(lambda path: path.startswith(code + os.sep), lambda _: self.during("")).install()
         self.coverage.start()
@@ -78,8 +96,15 @@ class Witness:
             path: {line: tests(names) for line, names in data.contexts_by_lineno(path).items()}
             for path in data.measured_files()
         }
+        # A module may have been read from its bytecode alone.
+        compiled = [path for path in list(self.opened) if path.endswith(".pyc")]
+        for path in compiled:
+            with suppress(ValueError):
+                self.opened.add(source_from_cache(path))
+        report = {"passed": len(passed), "failures": self.failures, "lines": lines}
+        report["opened"] = list(self.opened)
         with open(self.report, "w", encoding="utf-8") as file:
-            json.dump({"passed": len(passed), "failures": self.failures, "lines": lines}, file)
+            json.dump(report, file)
 
 
 def _end_with(gate: int) -> None:

@@ -63,8 +63,8 @@ class Results:
 
     run: Run
     saved: dict[str, Output]
-    # By their numbers, the cells that need no measuring, with what is known to vary in them.
-    known: dict[int, list[Allowance]] = field(default_factory=dict)
+    # The cells and saved files that need no measuring, with what is known to vary in them.
+    known: dict[int | str, list[Allowance]] = field(default_factory=dict)
 
 
 @dataclass

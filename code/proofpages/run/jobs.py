@@ -14,6 +14,7 @@ from proofpages.posts.post import Post
 from proofpages.run.inputs.files import Files
 from proofpages.run.inputs.journal import Seen
 from proofpages.run.inputs.kinds import changed
+from proofpages.run.inputs.packages import installed, providers
 from proofpages.run.inputs.present import Present
 from proofpages.run.kept.brief import Keeping
 from proofpages.run.kernels.preload import Forecast
@@ -85,10 +86,21 @@ class Jobs:
         self._threads = ThreadPoolExecutor(workers * 2 + 2, "proofpages")
         self._pool: Pool | None = None
         self._packages: object = None
+        self._is_warming = False
 
     @property
     def has_pool(self) -> bool:
         return self._pool is not None
+
+    def adopt(self, pool: "Pool") -> None:
+        """Use a pool that was started on a guess at the project, or end it if that was wrong."""
+        from proofpages.run.kernels.pool import project_environment
+
+        is_same = pool.usual_env == project_environment(self.project.code)
+        if is_same and pool.keeping is self._keeping:
+            self._pool, self._packages = pool, installed()
+        else:
+            pool.close()
 
     def expect(self, posts: list[Post]) -> None:
         """These are all the posts, of which some may now be submitted."""
@@ -121,11 +133,11 @@ class Jobs:
         if self._pool and self._packages != present.packages:
             self.stop_all()
         if not self._pool:
-            self._pool = Pool(self.project, self._variation, self._keeping)
+            self._pool = Pool(self.project.code, self._keeping, self._variation)
             self._packages = present.packages
-        if can_fork() and post.language == "python" and self._pool.is_cold:
-            steps = (KERNEL, *code.steps)
-            threading.Thread(target=self._pool.warm, args=[steps], daemon=True).start()
+        if can_fork() and post.language == "python" and not self._is_warming:
+            self._is_warming = True
+            self._pool.begin((KERNEL, *code.steps))
         return self._pool
 
     def _launch(self, job: Job) -> "Future[Outcome]":
@@ -134,6 +146,8 @@ class Jobs:
     def _work(self, job: Job) -> Outcome:
         from proofpages.run.kernels.execute import execute
 
+        # Noting the inputs needs this. It is slow only once, and the first kernel is slower.
+        providers(installed())
         with self.turn(job):
             started = time.time_ns()
             run, seen = execute(self.project, job.post, job.pool, job.code.steps, job.cancel)
@@ -189,7 +203,7 @@ class Jobs:
             self.drop(name)
         if self._pool:
             self._pool.close()
-        self._pool = None
+        self._pool, self._is_warming = None, False
 
     def close(self) -> None:
         self.stop_all()

@@ -325,3 +325,14 @@ def test_a_frozen_post_runs_only_when_asked(accepted, tmp_path):
     assert "changed since" in blog.build(expect=1).text
     assert blog.accept("frozen").ran == ["frozen"]
     blog.check()
+
+
+def test_check_all_computes_a_kept_result_again_and_stores_nothing(blog, tmp_path_factory):
+    log = tmp_path_factory.mktemp("log") / "calls"
+    slow = f"@keep\ndef slow():\n    open({str(log)!r}, 'a').write('x')\n    return 42\n"
+    blog.post("a", cell(f"from proofpages import keep\n{slow}slow()")).accept()
+    stored = blog.files("tests/records"), blog.files(".cache/proofpages/kept")
+    assert log.read_text() == "x"
+    blog.check("--all")
+    assert log.read_text() == "xx"
+    assert (blog.files("tests/records"), blog.files(".cache/proofpages/kept")) == stored

@@ -78,3 +78,22 @@ def test_a_post_runs_if_another_now_writes_what_it_reads(change):
 
 def test_an_unknown_commit_is_wrong_usage(change):
     assert "git knows no commit `nowhere`" in change.check("--since", "nowhere", expect=2).text
+
+
+def test_a_changed_post_finds_its_modules_in_a_code_folder_of_another_name(blog):
+    blog.edit("mkdocs.yml", "- proofpages", "- proofpages: {code: src}")
+    blog.write({"src/rate.py": "RATE = 2\n", "code/rate.py": "RATE = 3\n"})
+    blog.post("a", cell("import numpy, rate\nrate.RATE")).accept()
+    git(blog, "init")
+    git(blog, "add", ".")
+    git(blog, "commit", "-m", "Base")
+    blog.edit(f"{POSTS}/a.md", "rate.RATE", "rate.RATE  # two")
+    assert blog.check("--since", "HEAD").ran == ["a"]
+
+
+def test_links_from_and_to_posts_that_do_not_run_are_still_checked(change):
+    change.post("plain", cell("1 + 1") + "[Gone](module.md#nowhere)").post(
+        "new", "[x](plain.md#no)"
+    )
+    text = change.check("--since", "base", expect=1).text
+    assert text.count("names an anchor that the page does not have") == 2

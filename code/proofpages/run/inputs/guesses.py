@@ -4,7 +4,6 @@ The evidence is the paths that the post spells out, in its code or while it runs
 """
 
 import os
-import re
 import tempfile
 from itertools import islice
 from pathlib import Path
@@ -15,7 +14,7 @@ from proofpages.run.inputs.journal import PROGRAM, Act, Seen
 from proofpages.run.inputs.kinds import Input, Kind
 from proofpages.run.inputs.places import is_never_input, is_system
 from proofpages.run.inputs.present import SIDE_FILES, Present
-from proofpages.run.kernels.preload import Forecast, follow
+from proofpages.run.kernels.preload import WORD, Forecast, follow
 
 # Extension modules that open files only through Python, where the probe sees it.
 _SEEN_THROUGH = {
@@ -23,7 +22,6 @@ _SEEN_THROUGH = {
     *("numpy", "scipy", "pandas", "matplotlib", "contourpy", "kiwisolver", "PIL", "fontTools"),
     *("charset_normalizer", "greenlet", "backports"),
 }
-_WORD = re.compile(r"[\w./~+-]+")
 _LONGEST_NAME, _MOST_FOLDERS, _MOST_FILES = 255, 50, 100_000
 
 
@@ -40,7 +38,7 @@ def complete(seen: Seen, post: Post, code: Forecast, present: Present, started: 
         seen[Act.NATIVE_READ].update(map(str, scripts))
         words |= their_words
     # A path may stand inside a query or a command.
-    words |= {word for text in words for word in _WORD.findall(text[:4096])}
+    words |= {word for text in words for word in WORD.findall(text[:4096])}
     files, folders = _named_paths(words, here, f"{project.root}{os.sep}")
 
     guessed = [Input(Kind.NEARBY, project.name(Path(here, "*")))]

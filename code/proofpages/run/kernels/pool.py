@@ -7,12 +7,10 @@ import subprocess
 import sys
 import tempfile
 import threading
-from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from proofpages.project import Project
 from proofpages.run.kept.brief import Keeping
 from proofpages.run.kernels.preload import Step
 from proofpages.run.kernels.variation import Variation
@@ -28,10 +26,10 @@ def can_fork() -> bool:
     return sys.platform == "linux" and os.environ.get("PROOFPAGES_FORK") != "0"
 
 
-def project_environment(project: Project) -> dict[str, str]:
-    """The variables with which kernels and tests run."""
+def project_environment(code: Path) -> dict[str, str]:
+    """Returns the variables with which kernels and tests run, given the project's code folder."""
     env = {name: value for name, value in os.environ.items() if name not in _DROPPED}
-    for name, first in (("PYTHONPATH", project.code), ("PATH", Path(sys.executable).parent)):
+    for name, first in (("PYTHONPATH", code), ("PATH", Path(sys.executable).parent)):
         env[name] = os.pathsep.join(filter(None, [str(first), env.get(name)]))
     env.setdefault("PYTHONHASHSEED", "0")
     return {**env, "PYTHONUTF8": "1"}
@@ -64,85 +62,82 @@ class Process:
             os.kill(self.pid, number)
 
 
+class _Warm:
+    """A warm process, which may still be importing. Requests wait in its socket until then."""
+
+    def __init__(self, channel: socket.socket, is_ready: bool | None = None) -> None:
+        self.channel, self._is_ready = channel, is_ready
+        self._lock = threading.Lock()
+
+    def wait(self) -> bool:
+        """Returns whether its steps succeeded."""
+        with self._lock:
+            if self._is_ready is None:
+                self._is_ready = bool(hear(self.channel))
+        return self._is_ready
+
+
 class Pool:
-    def __init__(
-        self,
-        project: Project,
-        variation: Variation | None = None,
-        keeping: Keeping = Keeping.COMPUTE,
-    ) -> None:
+    def __init__(self, code: Path, keeping: Keeping, variation: Variation | None = None) -> None:
         self.variation = variation
         self.keeping = Keeping.REUSE if variation else keeping
         # Only this user can enter the folder, and so reach the kernels' sockets.
         short = "/tmp" if os.name == "posix" else None  # a socket's path holds about 100 bytes
         self.folder = Path(tempfile.mkdtemp(prefix="proofpages-", dir=short))
-        self.env = project_environment(project) | {
+        self.usual_env = project_environment(code)
+        self.env = self.usual_env | {
             "MPLBACKEND": "module://matplotlib_inline.backend_inline",
             "IPYTHONDIR": str(self.folder),  # so that nobody's start-up files run
             "PYDEVD_DISABLE_FILE_VALIDATION": "1",
         }
         if variation:
             self.env = variation.environment(self.env)
-        self._lock = threading.Lock()
-        self._warm: dict[tuple[Step, ...], Future[socket.socket | None]] = {}
-        self._first: subprocess.Popen[bytes] | None = None
-        if os.name == "posix":
-            ours, theirs = socket.socketpair()
-            module = [
-                "-P",
-                "-m",
-                "proofpages.run.kernels.warm",
-                str(theirs.fileno()),
-                str(self.folder),
-            ]
-            with theirs:
-                self._first = subprocess.Popen(
-                    [sys.executable, *module],
-                    pass_fds=[theirs.fileno()],
-                    cwd=self.folder,
-                    env=self.env,
-                    stdin=subprocess.DEVNULL,
-                    stdout=subprocess.DEVNULL,
-                    stderr=subprocess.DEVNULL,
-                    start_new_session=True,
-                )
-            self._warm[()] = Future()
-            self._warm[()].set_result(ours)
+        self._lock = threading.RLock()
+        self._warm: dict[tuple[Step, ...], _Warm] = {}
+        self._first = self._start_first() if os.name == "posix" else None
+
+    def _start_first(self) -> "subprocess.Popen[bytes]":
+        ours, theirs = socket.socketpair()
+        self._warm[()] = _Warm(ours, is_ready=True)
+        program = [sys.executable, "-P", "-m", "proofpages.run.kernels.warm"]
+        with theirs:
+            return subprocess.Popen(
+                [*program, str(theirs.fileno()), self.folder],
+                pass_fds=[theirs.fileno()],
+                cwd=self.folder,
+                env=self.env,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
 
     @property
     def supervises(self) -> bool:
         return self._first is not None
 
-    @property
-    def is_cold(self) -> bool:
-        return len(self._warm) == 1
-
-    def warm(self, steps: tuple[Step, ...]) -> socket.socket | None:
-        """The process that has taken these steps, or None if one of them failed."""
+    def begin(self, steps: tuple[Step, ...]) -> _Warm:
+        """Returns the process that takes these steps, without waiting for it."""
         with self._lock:
-            mine = steps not in self._warm
-            future = self._warm.setdefault(steps, Future())
-        if mine:
-            channel = None
-            with suppress(OSError):
-                if parent := self.warm(steps[:-1]):
-                    channel = _ask(parent, {"step": steps[-1]})
-            future.set_result(channel if channel and hear(channel) else None)
-        return future.result()
+            if steps not in self._warm:
+                parent = self.begin(steps[:-1])
+                self._warm[steps] = _Warm(_ask(parent.channel, {"step": steps[-1]}))
+            return self._warm[steps]
 
     def start(self, steps: tuple[Step, ...], request: dict[str, Any]) -> Process:
         # An import that failed here will fail again in the kernel, where the author sees why.
-        parent = self.warm(steps) or self.warm(steps[:1])
-        if not parent:
-            raise OSError("ipykernel cannot be imported")
-        return Process(_ask(parent, request))
+        for taken in (steps, steps[:1]):
+            parent = self.begin(taken)
+            if parent.wait():
+                return Process(_ask(parent.channel, request))
+        raise OSError("ipykernel cannot be imported")
 
     def close(self) -> None:
-        for future in list(self._warm.values()):
-            if future.done() and (channel := future.result()):
+        with self._lock:
+            for process in self._warm.values():
                 with suppress(OSError):
-                    channel.shutdown(socket.SHUT_RDWR)
-        if self._first:
+                    process.channel.shutdown(socket.SHUT_RDWR)
+        if self._first and self._first.returncode is None:
             self._first.wait()
             # Those that are still importing would take seconds to notice.
             with suppress(OSError):
@@ -150,8 +145,9 @@ class Pool:
 
 
 def _ask(parent: socket.socket, request: dict[str, Any]) -> socket.socket:
+    """Returns the socket for the answer, on which nothing is heard if the parent is gone."""
     ours, theirs = socket.socketpair()
-    with theirs:
+    with theirs, suppress(OSError):
         socket.send_fds(parent, [b"?"], [theirs.fileno()])
     say(ours, request)
     return ours

@@ -18,7 +18,8 @@ Step = tuple[str, str | None]
 _TELLS = re.compile(r"sys\.modules|%(set_)?env\b|load_dotenv|putenv|environ\.(update|pop|clear)")
 _SETS = re.compile(r"environ\[[^\]\n]*\]\s*=(?!=)|environ\.setdefault\(")
 _TODAY = re.compile(r"""["'](today|now)["']""")
-_WORD = re.compile(r"[\w./~+-]+")
+# What may be a path, inside a command or a query.
+WORD = re.compile(r"[\w./~+-]+")
 _LONGEST_SCRIPT = 100_000
 _MAGIC = re.compile(r"(?m)^(\s*)(?:[\w, ]+=\s*)?[%!].*$")
 
@@ -57,7 +58,7 @@ def follow(project: Project, post: Post) -> tuple[set[Path], set[str]]:
     """The project's code that a post's commands may run, and the words of both."""
     folders = [project.code, post.path.parent]
     reader, scripts = _Reader(folders), set[Path]()
-    waiting = [word for cell in post.cells for word in _WORD.findall(cell.code)]
+    waiting = [word for cell in post.cells for word in WORD.findall(cell.code)]
     words = set(waiting)
     while waiting:
         word = waiting.pop()
@@ -68,7 +69,7 @@ def follow(project: Project, post: Post) -> tuple[set[Path], set[str]]:
                 scripts.add(path)
                 text = path.read_text("utf-8", "replace")
                 reader.read(text if path.suffix == ".py" else "", "")
-                waiting += set(_WORD.findall(text)) - words
+                waiting += set(WORD.findall(text)) - words
                 words.update(waiting)
     return scripts | reader.seen.modules.keys(), words | reader.seen.strings
 

@@ -78,7 +78,7 @@ def _mismatch(
     moved = [at for at, (was, now) in pairs if was.text != now.text]
     # Columns are padded to their widest cell, so spacing counts only where no token has moved.
     if moved:
-        positions = _unexcused(before, after, moved, allowances, terms)
+        positions = unexcused(before, after, moved, allowances, terms)
         return Mismatch(old, new, before, after, positions) if positions else None
     if not allowances and is_spaced_otherwise(before, after):
         return Mismatch(old, new, before, after, None)
@@ -87,9 +87,10 @@ def _mismatch(
     return None
 
 
-def _unexcused(
+def unexcused(
     before: Reading, after: Reading, moved: list[int], allowances: list[Allowance], terms: Terms
 ) -> list[int]:
+    """Returns those of the `moved` positions whose change nothing allows."""
     # A margin covers a whole series, in which there may be timings too. Those come last, and win.
     ordered = sorted(allowances, key=lambda allowance: not allowance.absolute)
     allowed = {at: allowance for allowance in ordered for at in allowance.positions}
