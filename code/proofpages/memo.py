@@ -1,5 +1,6 @@
 """The derived cache: work kept between builds, under a key that holds all it depends on."""
 
+import os
 import pickle
 import zlib
 from collections.abc import Callable
@@ -20,8 +21,11 @@ SPARE_BYTES = 4_000_000
 def _tool_version() -> str:
     """A digest of the tool's code and of the versions of the scripts that it ships."""
     top = Path(__file__).parent
-    files = [*sorted(top.rglob("*.py")), *top.glob("static/vendor/versions.json")]
-    return digest(b"".join(file.read_bytes() for file in files))
+    paths = [str(path) for path in top.glob("static/vendor/versions.json")]
+    for folder, below, names in os.walk(top):
+        below[:] = set(below) - {"__pycache__", "static"}
+        paths += [os.path.join(folder, name) for name in names if name.endswith(".py")]
+    return digest(b"".join(Path(path).read_bytes() for path in sorted(paths)))
 
 
 class Memo:

@@ -14,6 +14,8 @@ from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
+from proofpages.disk import digest
+from proofpages.memo import Memo
 from proofpages.posts.annotations import MARK
 from proofpages.posts.listings import Source
 from proofpages.posts.model import Caption, Cell, Fence
@@ -63,8 +65,8 @@ def _formatter(marked: tuple[int, ...], numbered: int, notes: tuple[str, ...]) -
     return formatter
 
 
-@lru_cache(maxsize=4096)
 def highlighted(
+    memo: Memo,
     code: str,
     language: str,
     marked: tuple[int, ...] = (),
@@ -74,7 +76,11 @@ def highlighted(
     """Returns the code as HTML. `notes` has each line's annotation, or ""."""
     if language == "python" and re.search(r"(?m)^\s*[%!]", code):
         language = "ipython3"
-    return highlight(code, _lexer(language), _formatter(marked, numbered, notes)).strip()
+
+    def make() -> str:
+        return highlight(code, _lexer(language), _formatter(marked, numbered, notes)).strip()
+
+    return memo.keep(digest(f"code {language, marked, numbered, notes} {code}"), make)
 
 
 def _lines_in(spans: str, last: int) -> tuple[int, ...]:
@@ -111,7 +117,7 @@ def _without_marks(part: Cell | Fence, code: str) -> tuple[str, tuple[str, ...]]
     return "\n".join(lines), tuple(notes)
 
 
-def code_block(part: Cell | Fence, code: str, language: str) -> str:
+def code_block(memo: Memo, part: Cell | Fence, code: str, language: str) -> str:
     """Returns `code` as the part's options show it. A fence may also have Material's options."""
     options, asked = part.options, part.attributes.values
     code, notes = code.strip("\n"), tuple[str, ...]()
@@ -120,7 +126,8 @@ def code_block(part: Cell | Fence, code: str, language: str) -> str:
     spans = f"{options.code_line_numbers} {asked.get('hl_lines', '')}"
     first = asked.get("startFrom") or asked.get("linenums") or "1" * bool(options.code_line_numbers)
     numbered = int(start[0]) if (start := re.match(r"\d+", first)) else 0
-    html = highlighted(code, language, _lines_in(spans, code.count("\n") + 1), numbered, notes)
+    marked = _lines_in(spans, code.count("\n") + 1)
+    html = highlighted(memo, code, language, marked, numbered, notes)
     if name := options.filename or asked.get("title"):
         html = html.replace(">", f'><span class="filename">{escape(name)}</span>', 1)
     if options.code_overflow == "wrap":
@@ -147,7 +154,9 @@ def file_link(project: Project, name: str, text: str, anchor: str = "") -> str:
     return f'<a href="{escape(project.source_url)}{quote(name)}{anchor}">{escape(text)}</a>'
 
 
-def listing_html(project: Project, source: Source, tests: list[str] | None, fence: str) -> str:
+def listing_html(
+    memo: Memo, project: Project, source: Source, tests: list[str] | None, fence: str
+) -> str:
     name, first, last = project.name(source.path), source.lines[0], source.lines[-1]
     head = (
         f"{file_link(project, name, name, f'#L{first}-L{last}')} <span>lines {first}–{last}</span>"
@@ -166,16 +175,16 @@ def listing_html(project: Project, source: Source, tests: list[str] | None, fenc
         foot = f'<div class="pp-listing-tests">{foot}</div>'
     return (
         f'<div class="pp-listing" data-pp-needs="cells"><div class="pp-listing-file">{head}</div>'
-        f"{_imports_html(imports_for(project, source))}"
-        f"{highlighted(source.text, language, marked, numbered)}{foot}</div>"
+        f"{_imports_html(memo, imports_for(project, source))}"
+        f"{highlighted(memo, source.text, language, marked, numbered)}{foot}</div>"
     )
 
 
-def _imports_html(imports: str) -> str:
+def _imports_html(memo: Memo, imports: str) -> str:
     """Folded above the listing, whose copy button takes both."""
     if not imports:
         return ""
     return (
         '<details class="pp-fold pp-listing-imports no-copy" data-search-exclude>'
-        f"<summary>Imports</summary>{highlighted(imports, 'python')}</details>"
+        f"<summary>Imports</summary>{highlighted(memo, imports, 'python')}</details>"
     )

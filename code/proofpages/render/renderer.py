@@ -170,7 +170,7 @@ class Renderer(Writer):
                     source = listings.resolve(self.project, part)
                     self.computed[part] = source.text
                     tests = self.stamp.tests.get(part.target) if self.stamp else None
-                    html = listing_html(self.project, source, tests, part.fence)
+                    html = listing_html(self.library.memo, self.project, source, tests, part.fence)
                     return apart([self.article.block(html)])
                 case Fence():
                     return self._fence(part)
@@ -248,7 +248,7 @@ class Renderer(Writer):
         notes = self._annotations(cell)
         if cell in self.seamed:
             return [article.block(SEAM), *notes, *blocks, article.block(SEAM)]
-        code = [article.block(html)] if (html := code_html(cell)) else []
+        code = [article.block(html)] if (html := code_html(self.library.memo, cell)) else []
         if code and (options.lst_label or options.lst_cap):
             caption = "".join(self._captions(cell, "listing"))
             code = framed(article, self.labels, options.lst_label, caption, code, kind="lst")
@@ -273,7 +273,7 @@ class Renderer(Writer):
         # Snippets are expanded by the converter, so they have to pass through it.
         if not has_own_look(fence) or "8<" in fence.code:
             return f"{apart(above)}\n{fence.markdown}" if above else fence.markdown
-        html = code_block(fence, fence.code, fence.language)
+        html = code_block(self.library.memo, fence, fence.code, fence.language)
         if fence.options.code_fold:
             html = f'<div data-pp-needs="cells">{html}</div>'
         return apart([*above, self.article.block(html), *self._annotations(fence)])

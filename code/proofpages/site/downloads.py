@@ -12,7 +12,7 @@ from markdown_it.token import Token
 
 from proofpages.posts.blocks import with_changes
 from proofpages.posts.sentences import read_address
-from proofpages.site.host import BasePlugin, File, Files, MkDocsConfig
+from proofpages.site.host import BasePlugin, File, Files, MkDocsConfig, Page
 from proofpages.site.links import is_local, resolve, rewrite
 
 _SIGNS_OF_LINKS = ("](", "]:", "src=", "href=")
@@ -21,14 +21,17 @@ _SIGNS_OF_LINKS = ("](", "]:", "src=", "href=")
 class Downloads(BasePlugin):
     # By now the cells have run, so every file of the site has its address.
     def on_env(self, env: Any, /, *, config: MkDocsConfig, files: Files) -> None:
+        for file in files.documentation_pages():
+            if file.page:
+                self.reread(file.page, config, files)
+
+    def reread(self, page: Page, config: MkDocsConfig, files: Files) -> None:
         main: Any = config.plugins["proofpages"]
-        for article in main.build.articles.values():
-            page = files.get_file_from_path(article.uri)
-            download = article.notebook and files.get_file_from_path(article.notebook)
-            if page and download:
-                notebook = article.assets[article.notebook]
-                linked = with_lasting_links(notebook, page, files, config.site_url)
-                download.content_bytes = article.assets[article.notebook] = linked
+        article = main.build.articles.get(page.file.src_uri)
+        if article and article.notebook and (download := files.src_uris.get(article.notebook)):
+            notebook = article.assets[article.notebook]
+            linked = with_lasting_links(notebook, page.file, files, config.site_url)
+            download.content_bytes = article.assets[article.notebook] = linked
 
 
 def with_lasting_links(notebook: bytes, page: File, files: Files, site_url: str | None) -> bytes:

@@ -31,6 +31,7 @@ from mkdocs.utils import clean_directory, get_relative_url, get_themes, write_fi
 from mkdocs.utils.yaml import get_yaml_loader, yaml_load
 
 from proofpages.run import progress
+from proofpages.run.inputs.packages import installed
 
 # ProperDocs answers to `import mkdocs`, but its loggers have its own name.
 PROGRAM = mkdocs.__name__
@@ -65,6 +66,8 @@ def is_material(config: MkDocsConfig) -> bool:
 
 def check_theme(config: MkDocsConfig) -> None:
     """Refuse a theme whose files the other one has overwritten."""
+    if not {"mkdocs-material", "mkdocs-materialx"} <= installed().keys():
+        return
     package: Any = get_themes()[str(config.theme.name)].dist
     if package.version != material.__version__:
         raise PluginError(

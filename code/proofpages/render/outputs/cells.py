@@ -6,6 +6,7 @@ from html import escape
 
 from proofpages.findings import Finding
 from proofpages.html import select, spliced
+from proofpages.memo import Memo
 from proofpages.posts.attributes import css_length
 from proofpages.posts.claims import without_marks
 from proofpages.posts.model import Caption, Cell, Fence
@@ -34,7 +35,7 @@ def captions(part: Cell | Fence, role: str) -> list[Caption]:
     return [each for each in part.inner if isinstance(each, Caption) and each.role == role]
 
 
-def code_html(cell: Cell) -> str:
+def code_html(memo: Memo, cell: Cell) -> str:
     """Returns the cell's code, or "" if readers do not get it."""
     options = cell.options
     if not options.echo or not options.include or not cell.code:
@@ -43,7 +44,7 @@ def code_html(cell: Cell) -> str:
     if options.echo == "fenced":
         lines = [f"```{{{cell.language}}}", _ECHO_LINE.sub("", cell.header).strip(), code, "```"]
         code = "\n".join(filter(None, lines))
-    html = code_block(cell, code, cell.language)
+    html = code_block(memo, cell, code, cell.language)
     if options.echo == "fenced":  # The fence is not the language's, and no error either.
         html = html.replace('<span class="err">', "<span>")
     label = "" if options.eval else UNCHECKED

@@ -7,8 +7,6 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from PIL import Image
-
 from proofpages.displays import BARE_HTML
 from proofpages.explorer.choices import EXPLORE
 from proofpages.run.model import Output, is_binary
@@ -104,6 +102,8 @@ def _size(picture: Output, width: int, height: int) -> tuple[int, int]:
     """The size to show a picture at, given the side that the author asked for, if any."""
     natural = 0.0, 0.0
     if is_binary(picture.kind):
+        from PIL import Image  # A build that runs nothing does without it.
+
         with suppress(OSError, Image.DecompressionBombError):
             natural = Image.open(io.BytesIO(picture.data)).size
     elif tag := re.search(r"<svg\b[^>]*>", picture.content):

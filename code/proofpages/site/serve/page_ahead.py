@@ -19,7 +19,7 @@ from proofpages.site.serve.build import ServedBuild
 def with_new_text(build: ServedBuild, uri: str) -> Post | None:
     """Returns the post as it is now, if its address and its place in every list still hold."""
     old = build.sources.posts.get(uri)
-    if not old or not old.in_blog or is_deck(old.meta):
+    if not old or not old.in_blog or is_deck(old.meta) or not host.is_material(build.config):
         return None
     if uri in build.hidden or uri in build.framed or uri in build.sources.faults:
         return None

@@ -20,7 +20,8 @@ def keep_work_on_posts(memo: Memo) -> None:
 
     def load(text: str, loader: Any) -> Any:
         key = digest(f"front matter {loader.__name__} {text}")
-        return memo.keep(key, partial(yaml.load, text, loader))
+        quicker = getattr(yaml, f"C{loader.__name__}", loader)
+        return memo.keep(key, partial(yaml.load, text, quicker))
 
     is_wanted = wanted("front-matter")
     reader = vars(sys.modules[host.Post.__module__])

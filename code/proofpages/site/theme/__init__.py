@@ -52,5 +52,5 @@ def reread(post: host.Post, config: host.MkDocsConfig, files: host.Files) -> Non
     """Bring up to date what a post's own page takes from its text, in a build that has ended."""
     jobs: Any = config.plugins
     jobs["proofpages/escaping"].restore_settings(config)
-    for name in ("posts", "previews", "escaping"):
+    for name in ("downloads", "posts", "previews", "escaping"):
         jobs[f"proofpages/{name}"].reread(post, config, files)

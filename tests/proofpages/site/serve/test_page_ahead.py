@@ -10,7 +10,7 @@ from blogs import CONFIG, POSTS, cell
 from sample_blog import FILES
 from servers import serving
 
-SEARCH = "search/search_index.json"
+SEARCH, DOWNLOAD = "search/search_index.json", "assets/notebooks/blog/posts/sums.ipynb"
 
 
 class Site:
@@ -60,10 +60,12 @@ def test_the_page_ahead_is_the_one_that_the_rebuild_writes(blog, site):
             blog.write({f"{POSTS}/.{name}.swp": word, f"{POSTS}/{name}~": word})
             blog.edit(f"{POSTS}/{name}", old, new)
             ahead = site.once_it_has(page, word)
+            download = site.read(DOWNLOAD)
             assert site.read(SEARCH) == index
             index = server.get(SEARCH)
             assert word in index
-            assert site.read(page) == ahead
+            assert (site.read(page), site.read(DOWNLOAD)) == (ahead, download)
+        assert "Fresh3" in download
     assert "new.png" not in server.log.read_text()
 
 
