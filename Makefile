@@ -5,7 +5,6 @@ BIN := .venv/bin
 READY := .venv/.ready
 # Writing and serving need none of the tools for development, and compile only what they import.
 SERVING := .venv/.serving
-INSTALL = $(BIN)/pip install --quiet --no-compile $(if $(LOCK),--constraint $(LOCK),--upgrade --upgrade-strategy eager)
 # Material prints a notice about its successor on every run.
 export NO_MKDOCS_2_WARNING := 1
 # Read from the environment, so that no shell interprets a title.
@@ -51,11 +50,11 @@ venv: $(READY)
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \
 	  || { echo 'Python 3.11 or newer is needed. Name one: make PYTHON=python3.12'; exit 2; }
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(INSTALL) --editable '.[blog]'
+	$(BIN)/python .ci/install.py blog $(LOCK)
 	touch $@
 
 .venv/.ready: .venv/.serving
-	$(INSTALL) --editable '.[blog,dev]'
+	$(BIN)/python .ci/install.py blog,dev $(LOCK)
 	@# Some packages ship examples that are not Python.
 	$(BIN)/python -m compileall -qq -j 0 .venv/lib 2>/dev/null || true
 	$(BIN)/python -m compileall -q --invalidation-mode checked-hash code/proofpages

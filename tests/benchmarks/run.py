@@ -8,12 +8,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+import clone
 import growth
 import peers
 import since
 from tools import REPOSITORY
 
-PARTS = ("A", "B", "C", "since", "growth", "memory", "networks")
+PARTS = ("A", "B", "C", "since", "clone", "growth", "memory", "networks")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -21,6 +22,7 @@ if __name__ == "__main__":
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--peers", nargs="*", help="only the peers with these names")
     parser.add_argument("--steps", nargs="+", choices=peers.STEPS, help="only these of A, B and C")
+    parser.add_argument("--commits", nargs="+", default=["HEAD"], help="those that `clone` times")
     args = parser.parse_args()
     if unknown := set(args.parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(unknown)}")
@@ -34,6 +36,8 @@ if __name__ == "__main__":
             elif part == "since":
                 since.prepare(root)
                 since.report(root)
+            elif part == "clone":
+                clone.report(args.commits)
             elif part == "growth":
                 growth.report(root)
             elif part == "memory":
