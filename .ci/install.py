@@ -27,7 +27,7 @@ VARIABLES = {
 HARMLESS = {
     *("break-system-packages", "cache-dir", "disable-pip-version-check", "no-cache-dir"),
     *("no-color", "no-input", "progress-bar", "quiet", "require-virtualenv", "retries"),
-    "root-user-action",
+    *("config-file", "root-user-action"),
 }
 
 
@@ -45,9 +45,7 @@ def pip_settings():
 
 def install_with_uv(arguments):
     """Returns whether uv has installed, from the sources that pip would use."""
-    # Like pip, take the best version on any index.
-    env = {"UV_INDEX_STRATEGY": "unsafe-best-match"}
-    options = ["--quiet", "--python", sys.executable]
+    env, options = {}, ["--quiet", "--python", sys.executable]
     for name, value in pip_settings().items():
         if name == "constraint":
             options += [f"--constraint={path}" for path in value.split()]
@@ -57,6 +55,8 @@ def install_with_uv(arguments):
         elif name not in HARMLESS:
             print(f"Installing with pip, for the sake of its setting `{name}`.", flush=True)
             return False
+    if "UV_EXTRA_INDEX_URL" in env:
+        options.append("--index-strategy=unsafe-best-match")  # pip takes the best of any index.
     command = [UV, "pip", "install", *options, *arguments]
     if UV.exists() and subprocess.run(command, env=os.environ | env).returncode == 0:
         return True
