@@ -3,35 +3,38 @@ PYTHON ?= python3
 LOCK ?= requirements.lock
 BIN := .venv/bin
 READY := .venv/.ready
-# Writing and serving need none of the tools for development, and compile only what they import.
-SERVING := .venv/.serving
+# Posts need none of the tools for development, and compile only what they import.
+BLOG := .venv/.serving
+export PYTHONDONTWRITEBYTECODE :=
 # Material prints a notice about its successor on every run.
 export NO_MKDOCS_2_WARNING := 1
 # Read from the environment, so that no shell interprets a title.
 unexport TITLE
 new: export POST_TITLE := $(value TITLE)
 
-.PHONY: serve build test check accept new lint bench venv lock
+.PHONY: serve build test check accept new lint bench venv tools lock
 
-serve: $(SERVING)
-	PYTHONDONTWRITEBYTECODE= $(BIN)/mkdocs serve --livereload $(ARGS)
+serve: $(BLOG)
+	$(BIN)/mkdocs serve --livereload $(ARGS)
 
-build: $(READY)
+build: $(BLOG)
 	$(BIN)/mkdocs build --strict $(ARGS)
 
+# The blog's own tests are left to the check, which runs them all.
 test: $(READY)
 	@status=0; \
-	$(BIN)/pytest -q -n auto --dist loadfile $(PYTEST_ARGS) || status=1; \
+	$(BIN)/pytest -q -n auto --dist loadfile --no-loadscope-reorder -o testpaths=tests/proofpages \
+	  $(PYTEST_ARGS) || status=1; \
 	$(BIN)/proofpages check $(ARGS) || status=1; \
 	exit $$status
 
-check: $(READY)
+check: $(BLOG)
 	$(BIN)/proofpages check $(ARGS)
 
-accept: $(READY)
+accept: $(BLOG)
 	$(BIN)/proofpages accept $(ARGS)
 
-new: $(SERVING)
+new: $(BLOG)
 	@test -n "$$POST_TITLE" || { echo 'Give a title: make new TITLE="My post"'; exit 2; }
 	@$(BIN)/proofpages new $(ARGS) -- "$$POST_TITLE"
 
@@ -44,7 +47,9 @@ lint: $(READY)
 bench: $(READY)
 	$(BIN)/python tests/benchmarks/run.py $(ARGS)
 
-venv: $(READY)
+venv: $(BLOG)
+
+tools: $(READY)
 
 .venv/.serving: pyproject.toml package.json $(LOCK)
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \
