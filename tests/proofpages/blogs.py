@@ -106,10 +106,10 @@ class Blog:
 
     def start(self, program, *args, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, **options}
+        options.setdefault("env", environment(**self.env))
         return subprocess.Popen(
             [self.path_of(program), *args],
             cwd=self.root,
-            env=environment(**self.env),
             stdin=subprocess.DEVNULL,
             encoding="utf-8",
             errors="replace",

@@ -7,6 +7,7 @@ def test_a_page(serve, visit, tmp_path):
 """
 
 import os
+import re
 import shutil
 import threading
 from contextlib import ExitStack, contextmanager
@@ -63,8 +64,9 @@ class Tab:
         self.errors = []
         self.outside = []
         self.requested = []
-        own = urlsplit(url).netloc
-        context.route(lambda address: urlsplit(address).netloc not in (own, ""), self._refuse)
+        # With a pattern, the other requests need not wait for Python.
+        own = re.escape(urlsplit(url).netloc)
+        context.route(re.compile(rf"^\w+://(?!{own}/|/)"), self._refuse)
         self.page.on("request", lambda request: self.requested.append(request.url))
         self.page.on("pageerror", lambda error: self.errors.append(f"script: {error}"))
         self.page.on("console", self._logged)
@@ -105,12 +107,13 @@ class Tab:
 
     def barriers(self, rules=None):
         """Serious and critical axe-core findings; with `rules`, those of the named rules only."""
-        from axe_playwright_python.sync_playwright import Axe
+        from axe_playwright_python.base import AXE_SCRIPT
 
         options = {"resultTypes": ["violations"]}
         if rules:
             options["runOnly"] = rules
-        violations = Axe().run(self.page, options=options).response["violations"]
+        self.page.evaluate(f"() => {{ {AXE_SCRIPT}\n}}")
+        violations = self.page.evaluate("async o => (await axe.run(o)).violations", options)
         return [
             f"{violation['id']}: {node['html'][:160]} {node.get('failureSummary', '')}"
             for violation in violations

@@ -1,10 +1,15 @@
 """`mkdocs serve`, started on a blog of the harness."""
 
 import re
+import signal
 import socket
+import tempfile
 import time
 from contextlib import contextmanager, suppress
 from urllib.request import urlopen
+
+import launcher
+from blogs import environment
 
 
 class Server:
@@ -34,11 +39,16 @@ def serving(blog, *args):
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
     log = blog.root / "said.txt"  # in the project, where it must not cause rebuilds
-    with (
-        log.open("w") as file,
-        blog.start("mkdocs", "serve", "-a", f"127.0.0.1:{port}", *args, stdout=file) as process,
-    ):
+    program, words = blog.path_of("mkdocs"), ["serve", "-a", f"127.0.0.1:{port}", *args]
+    # MkDocs leaves its copy of the site behind when it is terminated.
+    with log.open("w") as file, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        env = environment(TMPDIR=scratch) | blog.env
+        if launcher.can_launch(program, blog.root, env):
+            process = launcher.start([program, *words], blog.root, env, file)
+        else:
+            process = blog.start("mkdocs", *words, stdout=file, env=env)
         try:
             yield Server(port, log, process)
         finally:
-            process.terminate()
+            process.send_signal(signal.SIGTERM)
+            process.wait()

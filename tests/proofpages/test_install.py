@@ -31,7 +31,8 @@ def write_wheel(folder, name, version, more=""):
 
 
 @pytest.mark.parametrize(
-    ("setting", "installer"), [("", "uv"), ("only-binary = private", "pip"), ("timeout = .5", "pip")]
+    ("setting", "installer"),
+    [("", "uv"), ("only-binary = private", "pip"), ("timeout = .5", "pip")],
 )
 def test_the_locked_version_comes_from_pips_own_index(tmp_path, setting, installer):
     (listing := tmp_path / "index/private").mkdir(parents=True)

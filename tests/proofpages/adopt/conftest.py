@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+import launcher
 from adopt.old_site import picture, write
 from proofpages.adopt.jekyll import import_site
 
@@ -62,8 +63,13 @@ def command():
     def run(folder, program, *arguments, expect=0, tools=Path(sys.executable).parent):
         outer = ("PYTHONPATH", "PYTEST_", "GITHUB_", "MAKE", "SITE_URL", "REPO_URL", "VIRTUAL_ENV")
         env = {name: value for name, value in os.environ.items() if not name.startswith(outer)}
+        words = [tools / program if tools else program, *map(str, arguments)]
+        if launcher.can_launch(words[0], folder, env):
+            code, text = launcher.launch(words, folder, env, timeout=900)
+            assert code == expect, text
+            return text
         result = subprocess.run(
-            [tools / program if tools else program, *map(str, arguments)],
+            words,
             cwd=folder,
             env=env,
             stdout=subprocess.PIPE,

@@ -86,7 +86,9 @@ def blog_on(tmp_path_factory, wheel, command):
             pytest.skip("only one supported Python is on PATH or in pyenv")
         python = pythons()[(min if age == "oldest" else max)(pythons())]
         command(folder, "proofpages", "init", age, "--from", wheel)
-        command(folder / age, "make", "check", "lock", f"PYTHON={python}", tools=None)
+        # Most of what pip would compile is never imported.
+        settings = [f"PYTHON={python}", "PIP_COMPILE=0"]
+        command(folder / age, "make", "check", "lock", *settings, tools=None)
         return folder / age
 
     yield make

@@ -2,6 +2,7 @@ import io
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 from urllib.parse import unquote, urlsplit
 
 import pytest
@@ -99,7 +100,10 @@ class Lab:
             path = (root / "docs" / name).resolve()
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        build(load_config(str(root / "mkdocs.yml"), strict=True))
+        # The blog plugin makes a temporary folder, which only the end of a command removes.
+        with patch("tempfile.tempdir", str(self.folders.getbasetemp())):
+            config = load_config(str(root / "mkdocs.yml"), strict=True)
+        build(config)
         return Site(root / "site")
 
 

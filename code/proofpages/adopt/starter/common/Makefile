@@ -22,7 +22,7 @@ $(INSTALLED): requirements.txt $(LOCK)
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "This needs Python 3.11 or later. Name one, as in: make serve PYTHON=python3.12")'
 	rm -f .venv/installed-*
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --compile -r requirements.txt $(if $(LOCK),-c $(LOCK),--upgrade --upgrade-strategy eager)
+	$(BIN)/python -m pip install --quiet -r requirements.txt $(if $(LOCK),-c $(LOCK),--upgrade --upgrade-strategy eager)
 ifneq ($(MATERIALX),)
 	@# Proofpages brings Material, which installs into the same folder as MaterialX.
 	$(BIN)/python -m pip uninstall --quiet --yes mkdocs-material mkdocs-materialx
