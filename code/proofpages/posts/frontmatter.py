@@ -10,21 +10,33 @@ import yaml
 
 from proofpages.findings import Fault, Finding, Place
 
-_BLOCK = re.compile(r"(\s*?)^---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.S | re.M)
+BLOCK = re.compile(r"(\s*?)^---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.S | re.M)
 _CRAMPED = re.compile(r"(?m)^( *[\w-]+):(?=\S)")
 _MOST_MENDS = 10
 
 
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        try:
+            return super().construct_object(node, deep)
+        except ValueError as error:  # Such as 30 February, which PyYAML refuses without a line.
+            raise yaml.MarkedYAMLError(problem=str(error), problem_mark=node.start_mark) from None
+
+
+def listed(value: Any) -> list[Any]:
+    """Returns a list as it is, and anything else as a list of one."""
+    return value if isinstance(value, list) else [value]
+
+
 def _load(lines: list[str]) -> tuple[dict[str, Any], str, list[int]]:
     """The values; or else the problem, and the lines where YAML stopped and where it had begun."""
-    text = "\n".join(lines)
     try:
-        values = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        values = yaml.load("\n".join(lines), _Loader)
     except yaml.MarkedYAMLError as error:
         marks = [mark.line for mark in (error.problem_mark, error.context_mark) if mark]
         return {}, str(error.problem), [min(line, len(lines) - 1) for line in marks] or [0]
-    except (yaml.YAMLError, ValueError) as error:
-        return {}, str(error), [line_of(text, "date")]
+    except yaml.YAMLError as error:
+        return {}, str(error), [0]
     if isinstance(values, dict | None):
         return values or {}, "", []
     return {}, "it holds no `name: value`", [0]
@@ -116,7 +128,7 @@ class FrontMatter:
 
 def split_front_matter(text: str, place: Place) -> tuple[FrontMatter, str, Place]:
     """Returns the front matter at the top of `text`, the rest, and the place of the rest."""
-    match = _BLOCK.match(text)
+    match = BLOCK.match(text)
     if not match and re.match(r"---[ \t]*\n(title|date): ", text):
         unclosed = Finding(place, "this front matter is never closed", "End it with a line of ---")
         return FrontMatter(place, findings=[unclosed]), text, place

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from proofpages.findings import Place
-from proofpages.posts.frontmatter import FrontMatter, read_yaml
+from proofpages.posts.frontmatter import FrontMatter, listed, read_yaml
 from proofpages.posts.other_files import OtherFiles
 
 FOLDER_SETTINGS = ("_metadata.yml", "_metadata.yaml")
@@ -31,14 +31,13 @@ def layers_of(front: FrontMatter, files: OtherFiles) -> list[FrontMatter]:
                 settings = _layer(text, path, files)
                 # A nearer `.meta.yml` may overrule it, so site/drafts.py decides.
                 settings.values.pop("draft", None)
-                layers += [settings, *_listed(settings, path.parent, files)]
-    return [*layers, *_listed(front, page.parent, files), front]
+                layers += [settings, *_named_by(settings, path.parent, files)]
+    return [*layers, *_named_by(front, page.parent, files), front]
 
 
-def _listed(settings: FrontMatter, folder: Path, files: OtherFiles) -> list[FrontMatter]:
-    names = settings.values.get("metadata-files") or []
+def _named_by(settings: FrontMatter, folder: Path, files: OtherFiles) -> list[FrontMatter]:
     layers = []
-    for name in names if isinstance(names, list) else [names]:
+    for name in listed(settings.values.get("metadata-files") or []):
         path, text = files.named(str(name), folder, settings.at("metadata-files"))
         layers.append(_layer(text, path, files))
     return layers

@@ -31,10 +31,8 @@ def is_percent_script(text: str) -> bool:
 
 
 def read_ipynb(text: str, name: str) -> tuple[list[Chunk], dict[str, Any]]:
-    notebook = _load(text, name)
     try:
-        if notebook["nbformat"] < 4:
-            notebook = _upgraded(text)
+        notebook = load_notebook(text, name)
         cells = enumerate(notebook["cells"], 1)
         chunks = [_chunk(cell, Place(name, 1, number)) for number, cell in cells]
         return chunks, dict(notebook.get("metadata") or {})
@@ -56,7 +54,11 @@ def _chunk(cell: Any, place: Place) -> Chunk:
     return chunk
 
 
-def _upgraded(text: str) -> Any:
+def load_notebook(text: str, name: str) -> Any:
+    """Returns the notebook's JSON, in the fourth version of its format."""
+    notebook = _load(text, name)
+    if notebook["nbformat"] >= 4:
+        return notebook
     import nbformat
 
     try:

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from proofpages.findings import Finding, Place
+from proofpages.findings import Fault, Finding, Place
 from proofpages.posts.file_types import form_of
 from proofpages.posts.frontmatter import FrontMatter
 from proofpages.posts.model import Cell, Container, Link, Listing, Part, Raw, links_in, walk
@@ -35,6 +35,8 @@ class Post:
     other_files: dict[str, str] = field(default_factory=dict)
     # Its date is `today`, `now` or `last-modified`, so reading it again may give another.
     follows_clock: bool = False
+    # No front matter of its own or of its folders gives a date, right or wrong.
+    undated: bool = False
     # What it asks for in Quarto's words that has no effect here.
     notices: list[Finding] = field(default_factory=list)
 
@@ -103,3 +105,9 @@ class Post:
     @property
     def needs_record(self) -> bool:
         return bool(self.cells or self.all(Listing))
+
+
+class Unreadable(Fault):
+    """The faults of a post, with as much of it as was read, so that further checks can go on."""
+
+    post: Post

@@ -7,7 +7,7 @@ from typing import Any
 from proofpages.findings import Finding
 from proofpages.posts.dates import KEYWORDS, is_ambiguous, keyword_date
 from proofpages.posts.file_types import form_of
-from proofpages.posts.frontmatter import FrontMatter
+from proofpages.posts.frontmatter import FrontMatter, listed
 from proofpages.posts.options import CACHE, PLOT_SIZE, no_effect
 from proofpages.posts.schema import KEYS, name_of
 
@@ -60,8 +60,7 @@ def translate(layer: FrontMatter, path: Path, *, in_blog: bool) -> bool:
     # Ours are keys of .authors.yml. Quarto's are people, written out.
     if isinstance(values.get("authors"), list) and any(map(person_details, values["authors"])):
         layer.set("author", values.pop("authors"))
-    people = values.get("author")
-    details = [person_details(each) for each in (people if isinstance(people, list) else [people])]
+    details = [person_details(each) for each in listed(values.get("author"))]
     if any(details):
         layer.set("author-details", details)
     if values.get("image") is False:
@@ -98,7 +97,7 @@ def person_details(person: Any) -> dict[str, str]:
     if not address and person.get("email"):
         address = f"mailto:{person['email']}"
     places = person.get("affiliations") or person.get("affiliation") or []
-    names = [name_of(each) for each in (places if isinstance(places, list) else [places])]
+    names = [name_of(each) for each in listed(places)]
     details = {
         "name": str(name_of(person)),
         "url": address if address.startswith(("https://", "http://", "mailto:")) else "",

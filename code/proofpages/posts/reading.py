@@ -24,7 +24,7 @@ from proofpages.posts.model import Callout, Cell, Container, Div, Fence, Listing
 from proofpages.posts.notebooks import Chunk, read_ipynb, read_percent
 from proofpages.posts.options import Options, unused_options, with_tags, with_values
 from proofpages.posts.other_files import OtherFiles
-from proofpages.posts.post import Post
+from proofpages.posts.post import Post, Unreadable
 from proofpages.posts.prose import faults_in, read_blocks
 from proofpages.posts.quarto_keys import cell_defaults, settle, translate, unused_keys
 from proofpages.posts.shortcodes import expanded
@@ -99,7 +99,9 @@ def read_post(
     guarded = ["freeze", "depends", "execute"] if post.all(Cell) else []
     front.findings += schema.slips(front, *guarded, *["draft"] * in_blog)
     if front.findings:
-        raise Fault(*sorted(front.findings, key=lambda finding: finding.place))
+        fault = Unreadable(*sorted(front.findings, key=lambda finding: finding.place))
+        fault.post = post
+        raise fault
     return post
 
 
@@ -110,8 +112,11 @@ def _read_settings(post: Post, files: OtherFiles, kinds: list[str]) -> Options |
         front.findings += schema.check(front, kinds)
         return None
     layers, defaults = layers_of(front, files), []
+    post.undated = True
     for layer in layers:
         post.follows_clock |= translate(layer, post.path, in_blog=post.in_blog)
+        if layer.values.get("date") or layer.findings:  # A slip in the YAML may hide it.
+            post.undated = False
         post.notices += unused_keys(layer)
         layer.findings += schema.check(layer, kinds)
         defaults.append(cell_defaults(layer))

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from proofpages.findings import Finding
+from proofpages.posts.frontmatter import listed
 from proofpages.posts.post import Post
 
 _LITTER = ("*~", "#*#", "*.bak", "*.orig", "*.swp", "*.pyc")
@@ -14,14 +15,14 @@ _LITTER = ("*~", "#*#", "*.bak", "*.orig", "*.swp", "*.pyc")
 
 def resource_files(post: Post) -> list[Path]:
     """Returns the files under the docs folder that the post lists, as they are on disk now."""
-    listed: set[Path] = set()
+    wanted: set[Path] = set()
     left_out: set[Path] = set()
     for pattern in _patterns(post):
         if pattern.startswith("!"):
             left_out.update(_matches(post, pattern[1:]))
         else:
-            listed.update(_matches(post, pattern))
-    return sorted(listed - left_out)
+            wanted.update(_matches(post, pattern))
+    return sorted(wanted - left_out)
 
 
 def is_litter(path: Path) -> bool:
@@ -54,10 +55,10 @@ def unmatched_resources(
 
 
 def _patterns(post: Post) -> list[str]:
-    typed = post.meta.get("resources") or []
-    entries = typed if isinstance(typed, list) else [typed]
     # Other tools keep lists of links under the same key.
-    names = [entry.strip() for entry in entries if isinstance(entry, str)]
+    names = [
+        entry.strip() for entry in listed(post.meta.get("resources")) if isinstance(entry, str)
+    ]
     return [name for name in names if name and "://" not in name]
 
 

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable, Collection, Iterator
 from datetime import date
+from textwrap import indent
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from proofpages.findings import Finding, Place, nearest
 from proofpages.posts.dates import read_date
-from proofpages.posts.frontmatter import FrontMatter, line_of
+from proofpages.posts.frontmatter import FrontMatter, line_of, listed
 
 DECK_THEMES = (
     "beige black black-contrast blood dracula league moon night serif simple sky solarized white "
@@ -71,17 +72,13 @@ def _execute(value: Any) -> Any:
     return value
 
 
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
-
-
 def _words(value: Any) -> list[str]:
     if isinstance(value, str):
         return [word.strip() for word in value.split(",") if word.strip()]
-    if value is True or any(isinstance(each, dict | list) for each in _listed(value)):
+    if value is True or any(isinstance(each, dict | list) for each in listed(value)):
         remedy = "Write it as [one, two], and quote any that holds a colon."
         raise Wrong("`KEY` is not a list of words", remedy)
-    return [str(each) for each in _listed(value or [])]
+    return [str(each) for each in listed(value or [])]
 
 
 def _hidden_parts(value: Any) -> list[str]:
@@ -93,7 +90,7 @@ def _hidden_parts(value: Any) -> list[str]:
 def _names(value: Any) -> str | list[str]:
     if isinstance(value, str):
         return value
-    return [str(_text(name_of(each))) for each in _listed(value)]
+    return [str(_text(name_of(each))) for each in listed(value)]
 
 
 def name_of(entry: Any) -> Any:
@@ -137,7 +134,7 @@ def _address(value: Any) -> str:
 def _links(value: Any) -> list[dict[str, str]]:
     """Either of `title` and `url` may be missing, and a bare text is whichever it is."""
     links = []
-    for entry in _listed(value):
+    for entry in listed(value):
         if isinstance(entry, str):
             entry = {"url" if re.match(r"https?://\S+$", entry) else "title": entry}
         if not isinstance(entry, dict) or not (entry.get("title") or entry.get("url")):
@@ -254,3 +251,22 @@ def slips(front: FrontMatter, *guarded: str) -> Iterator[Finding]:
         alike = [k for k in guarded if abs(len(k) - len(key)) < 2 and k[0] == key[:1].lower()]
         if key not in (*KEYS, "data") and (hint := nearest(key.lower(), alike)):
             yield Finding(front.at(key), f"unknown front matter `{key}`", hint.strip())
+
+
+def missing_date(front: FrontMatter, form: str) -> Finding:
+    """Returns the finding for a post with no date, with what to add to this form of file."""
+    line, where = f"date: {date.today()}", "to its front matter"
+    if not front.text:
+        line = f"---\n{line}\n---"
+        where = "in a new first cell, raw or Markdown" if form == ".ipynb" else "at the top"
+    if form == ".py":
+        line = indent(line, "# ")
+    return Finding(front.place, "this post has no date", f"Add this {where}:\n{line}")
+
+
+def unknown_authors(front: FrontMatter, known: Collection[str], file: str) -> Iterator[Finding]:
+    """Yields a finding for each of `authors` who is not among those `known` from this file."""
+    for name in map(str, front.values.get("authors", [])):
+        if name not in known:
+            remedy = f"{nearest(name, known)}Add them to {file}, or give a plain name as `author:`."
+            yield Finding(front.at("authors"), f"unknown author `{name}`", remedy)

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from proofpages.disk import read_text
-from proofpages.findings import Fault, Finding, Place, nearest
+from proofpages.findings import Fault, Finding, Place
+from proofpages.posts import schema
 from proofpages.posts.frontmatter import line_of, load_yaml
 from proofpages.posts.post import Post
 from proofpages.project import Project
@@ -39,14 +40,6 @@ def check_authors_files(config: MkDocsConfig, project: Project) -> None:
 def unknown_authors(post: Post, config: MkDocsConfig, project: Project) -> list[Finding]:
     for plugin, folder in zip(host.blogs(config), project.posts, strict=True):
         if plugin.config.authors and post.name.startswith(f"{project.name(folder)}/"):
-            return [
-                Finding(
-                    post.front.at("authors"),
-                    f"unknown author `{name}`",
-                    f"{nearest(str(name), plugin.authors)}Add them to "
-                    f"{project.name(_file(plugin, project))}, or give a plain name as `author:`.",
-                )
-                for name in post.meta.get("authors", [])
-                if str(name) not in plugin.authors
-            ]
+            file = project.name(_file(plugin, project))
+            return list(schema.unknown_authors(post.front, plugin.authors, file))
     return []

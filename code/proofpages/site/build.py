@@ -83,7 +83,7 @@ class Build:
             if post.meta.get("authors") and (
                 bad := unknown_authors(post, self.config, self.project)
             ):
-                sources.faults[uri] = tuple(bad)
+                sources.faults[uri] = (*sources.faults.get(uri, ()), *bad)
                 post.front.set("authors", [])
         self.topics.learn(sources.posts.values(), self.config)
         self.stand_ins = place(files, sources, self.config, self.project)

@@ -18,10 +18,12 @@ from proofpages.memo import Memo
 from proofpages.posts.file_types import MARKDOWN, form_of, needs_us
 from proofpages.posts.frontmatter import FrontMatter, line_of
 from proofpages.posts.notebooks import is_percent_script
+from proofpages.posts.options import no_effect
 from proofpages.posts.other_files import fingerprint
-from proofpages.posts.post import Post
+from proofpages.posts.post import Post, Unreadable
 from proofpages.posts.reading import read_post
 from proofpages.posts.resources import resource_files
+from proofpages.posts.schema import missing_date
 from proofpages.project import Project
 from proofpages.run.inputs.packages import installed
 from proofpages.run.runner import Runner
@@ -170,19 +172,13 @@ def read_sources(
     for uri, post in read.items():
         if uri in sources.results:
             continue
-        try:
-            if isinstance(post, Fault):
-                raise post
-            shared = _shared_settings(post, config, project)
-            if post.cells:
-                _refuse_shared_settings(shared)
-            if post.in_blog and not any("date" in text for text in shared.values()):
-                _require_date(post)
-            if post.needs_record or post.in_blog:
-                _claim_record(post, records.setdefault(record_path(project, uri), post))
-        except Fault as fault:
-            post = _stand_in(project, project.docs / uri, texts.get(uri))
-            sources.faults[uri] = fault.findings
+        partly = post.post if isinstance(post, Unreadable) else post
+        findings = post.findings if isinstance(post, Fault) else ()
+        if isinstance(partly, Post):
+            findings += tuple(_faults_in_site(partly, records, config, project))
+        if isinstance(post, Fault) or findings:
+            post = _stand_in(project, project.docs / uri, texts.get(uri), partly)
+            sources.faults[uri] = findings
         sources.posts[uri] = post
         try:
             is_draft = drafts.includes(post)
@@ -230,16 +226,27 @@ def _unasked_for(
     return unasked
 
 
-def _require_date(post: Post) -> None:
-    if post.meta.get("date"):
+def _faults_in_site(
+    post: Post, records: dict[Path, Post], config: MkDocsConfig, project: Project
+) -> Iterator[Finding]:
+    """What can be told only from the site's other files. `records` notes the owner of each."""
+    try:
+        shared = _shared_settings(post, config, project)
+    except Fault as fault:
+        yield from fault.findings
         return
-    line, where = f"date: {date.today()}", "to its front matter"
-    if not post.front.text:
-        line = f"---\n{line}\n---"
-        where = {".ipynb": "in a new first cell, raw or Markdown"}.get(post.form, "at the top")
-    if post.form == ".py":
-        line = re.sub("(?m)^", "# ", line)
-    raise Fault.at(post.front.place, "this post has no date", f"Add this {where}:\n{line}")
+    for name, text in shared.items() if post.cells else ():
+        # Material merges these files in after a post has been read, too late to matter.
+        for key in re.findall(r"(?m)^(execute|freeze|depends|jupyter):", text):
+            remedy = "Move it to the front matter of each post."
+            yield no_effect(key, Place(name).down(line_of(text, key)), remedy)
+    if post.in_blog and post.undated and not any("date" in text for text in shared.values()):
+        yield missing_date(post.front, post.form)
+    if post.needs_record or post.in_blog:
+        first = records.setdefault(record_path(project, post.uri), post)
+        if first is not post:
+            problem = f"this post has the same name as {first.name}"
+            yield Finding(post.place, problem, "Rename one of them, or list it under exclude_docs.")
 
 
 def _shared_settings(post: Post, config: MkDocsConfig, project: Project) -> dict[str, str]:
@@ -253,25 +260,7 @@ def _shared_settings(post: Post, config: MkDocsConfig, project: Project) -> dict
     return texts
 
 
-def _refuse_shared_settings(shared: dict[str, str]) -> None:
-    """Material merges these files in after a post has been read, too late to matter."""
-    for name, text in shared.items():
-        key = re.search(r"(?m)^(execute|freeze|depends|jupyter):", text)
-        if key:
-            place, problem = (
-                Place(name).down(line_of(text, key[1])),
-                f"`{key[1]}` has no effect here",
-            )
-            raise Fault.at(place, problem, "Move it to the front matter of each post.")
-
-
-def _claim_record(post: Post, first: Post) -> None:
-    if first is not post:
-        problem = f"this post has the same name as {first.name}"
-        raise Fault.at(post.place, problem, "Rename one of them, or list it under exclude_docs.")
-
-
-def _stand_in(project: Project, path: Path, text: str | None) -> Post:
+def _stand_in(project: Project, path: Path, text: str | None, partly: Post | Fault) -> Post:
     name, uri = project.name(path), path.relative_to(project.docs).as_posix()
     values: dict[str, Any] = {"title": path.name, "date": date.today()}
     if text is None:
@@ -281,5 +270,9 @@ def _stand_in(project: Project, path: Path, text: str | None) -> Post:
     if says_draft(text):
         values["draft"] = True
     front = FrontMatter(Place(name), values=values, tidied=True)
+    if isinstance(partly, Post) and isinstance(partly.meta.get("authors"), list):
+        # The build has yet to check them.
+        front.set("authors", partly.meta["authors"])
+        front.inherited["authors"] = partly.front.at("authors")
     in_blog = any(path.is_relative_to(folder) for folder in project.posts)
     return Post(path, name, uri, text, front, [], in_blog)

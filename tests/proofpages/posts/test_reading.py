@@ -102,6 +102,7 @@ def said(read, front, body="", **where):
         ("title: A: b\ndate: 2026-01-05", 2, 'Quote the value: title: "A: b"'),
         ("title: [WIP] A\ndate: 2026-01-05", 2, 'Quote the value: title: "[WIP] A"'),
         ("title: A\ndate: 2026-02-30", 3, "year-month-day"),
+        ("date: 2026-01-05\ndate-modified: 2026-02-30", 3, "year-month-day"),
     ],
 )
 def test_a_slip_in_yaml_gets_its_line_and_the_mend(read, front, line, advice):

@@ -407,6 +407,7 @@ FAULTS = {
     "fence.md": (post("```{pyhton}\n1\n```"), "Did you mean `python`?"),
     "listing.md": (post("```{source} no.such\n```"), "listing.md:6: unknown listing `no.such`"),
     "author.md": (post("", authors=["nobody"]), "author.md:4: unknown author `nobody`"),
+    "several.md": ("---\npin: 3\nauthors: [nobody]\n---\n", "several.md:2: `pin` is not"),
     "cold.md": (post(cell("1"), freeze=True), "cold.md:4: this frozen post has no record"),
     "script.py": (
         percent(("markdown", "x"), ("code", "a = 1\nb = a / 0")),
@@ -424,6 +425,9 @@ def test_bad_input_gets_its_place_and_remedy(blog):
     assert [
         name for name, (_, said) in FAULTS.items() if name not in text or said not in text
     ] == [], text
+    assert "several.md:2: this post has no date" in text
+    assert "several.md:3: unknown author `nobody`" in text
+    assert text.count("this post has no date") == 2
 
 
 def test_any_snippet_of_the_code_is_a_listing_and_a_missing_one_an_error(blog):

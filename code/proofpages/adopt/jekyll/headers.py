@@ -6,9 +6,10 @@ from typing import Any
 
 from proofpages.adopt.jekyll import slides
 from proofpages.adopt.jekyll.conversion import Conversion
-from proofpages.adopt.jekyll.matter import listed, plain
+from proofpages.adopt.jekyll.matter import plain
 from proofpages.adopt.jekyll.plan import Plan
 from proofpages.findings import nearest
+from proofpages.posts.frontmatter import listed
 
 LAYOUTS = {"", "post", "notebook", "slide", "projector", "plysurface", "page", "project", "default"}
 CONVERTED = {

@@ -1,4 +1,4 @@
-"""YAML, read as Jekyll reads it, and written as MkDocs reads it."""
+"""Settings, data files and front matter, as Jekyll takes them."""
 
 import re
 from typing import Any
@@ -6,9 +6,8 @@ from typing import Any
 import yaml
 
 from proofpages.findings import Fault, Finding, Place
-from proofpages.posts.frontmatter import line_of
+from proofpages.posts.frontmatter import line_of, read_yaml
 
-FRONT_MATTER = re.compile(r"\A---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.S | re.M)
 ENTRY = re.compile(r"^([\w-]+):.*(?:\n(?![\w-]+:).*)*", re.M)
 
 
@@ -16,11 +15,12 @@ class _Loader(yaml.CSafeLoader):
     """Jekyll's parser is libyaml too. Unlike PyYAML's own, it allows a tab after the colon."""
 
 
-# Dates stay text, so that an impossible one can be reported with its line.
+# Dates stay text, since Jekyll puts up with an impossible one.
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: node.value)
 
 
 def load(text: str, place: Place) -> Any:
+    """Returns the settings or a data file, which may hold a list. Raises if it is no YAML."""
     try:
         return yaml.load(text, _Loader)
     except yaml.YAMLError as error:
@@ -33,35 +33,25 @@ def load(text: str, place: Place) -> Any:
         ) from None
 
 
-def load_front_matter(text: str, place: Place, findings: list[Finding]) -> dict[str, Any]:
+def read_front_matter(text: str, place: Place, findings: list[Finding]) -> dict[str, Any]:
     """Jekyll publishes a post whose front matter is broken, so keep what can be read of it."""
-    try:
-        if isinstance(matter := load(text, place), dict):
-            return {str(key): value for key, value in matter.items()}
-    except Fault:
-        pass
-    matter = {}
-    for entry in ENTRY.finditer(text):
-        key = entry[1]
-        try:
-            matter[key] = load(entry[0], place)[key]
-        except (Fault, KeyError, TypeError):
-            matter[key] = " ".join(entry[0].partition(":")[2].split())
-            problem = f"`{key}` is not YAML, and was read as plain text"
+    values, slips = read_yaml(text, place, "front matter")
+    # Each entry by itself, so that one which is past mending costs no other.
+    for entry in ENTRY.finditer(text) if slips else ():
+        key, as_text = entry[1], " ".join(entry[0].partition(":")[2].split())
+        own, slips = read_yaml(entry[0], place, "front matter")
+        values[key] = own.get(key, as_text)
+        if slips and key != "date":  # which is judged as Jekyll judges it
+            problem = f"`{key}` is not YAML that can be read as typed"
             remedy = "See that it is right in the new file."
             findings.append(Finding(place.down(line_of(text, key)), problem, remedy))
-    return matter
+    return {str(key): value for key, value in values.items()}
 
 
 def words(value: Any) -> list[str]:
     """A list as Jekyll takes it: a YAML list, or one string split on spaces."""
     items = value if isinstance(value, list) else plain(value).split()
     return list(dict.fromkeys(filter(None, map(plain, items))))
-
-
-def listed(value: Any) -> list[Any]:
-    """Returns a YAML list as it is, and anything else as a list of one."""
-    return value if isinstance(value, list) else [value]
 
 
 def plain(value: Any) -> str:

@@ -7,11 +7,12 @@ from pathlib import PurePosixPath
 from pymdownx.slugs import slugify
 
 from proofpages.adopt.jekyll.links import Links, address_key
-from proofpages.adopt.jekyll.matter import listed, plain
+from proofpages.adopt.jekyll.matter import plain
 from proofpages.adopt.jekyll.members import Member
 from proofpages.adopt.jekyll.source import ABOUT_THE_REPOSITORY, Document, OldSite
 from proofpages.adopt.names import Names
 from proofpages.findings import Place
+from proofpages.posts.frontmatter import listed
 
 POSTS = "blog/posts"
 HOME, TAGS, MEMBERS, PROJECTS = "index.md", "tags.md", "members.md", "projects.md"

@@ -14,11 +14,11 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from proofpages.adopt.jekyll import matter as yaml_matter
-from proofpages.adopt.jekyll.matter import FRONT_MATTER, listed, plain, words
+from proofpages.adopt.jekyll.matter import plain, words
 from proofpages.adopt.jekyll.permalinks import page_address, post_address, read_date
 from proofpages.disk import read_text
 from proofpages.findings import Fault, Finding, Place, UsageError
-from proofpages.posts.frontmatter import line_of
+from proofpages.posts.frontmatter import BLOCK, line_of, listed
 
 MARKDOWN = {".md", ".markdown", ".mkdown", ".mkdn", ".mkd"}
 HTML = {".html", ".htm"}
@@ -182,9 +182,9 @@ class OldSite:
 
     def _document(self, path: str, kind: str) -> Document:
         text = self.read(path)
-        found = FRONT_MATTER.match(text)
-        head, end = (found[1], found.end()) if found else ("", 0)
-        own = yaml_matter.load_front_matter(head, Place(path, 2), self.findings)
+        found = BLOCK.match(text) if text.startswith("---") else None
+        head, end = (found[2], found.end()) if found else ("", 0)
+        own = yaml_matter.read_front_matter(head, Place(path, 2), self.findings)
         matter = self._defaults(path, kind) | own
         body_line = 1 + text.count("\n", 0, end)
         document = Document(path, matter, text[end:], body_line, head)

@@ -8,9 +8,9 @@ from typing import Any
 from proofpages.adopt.scaffold import to_yaml
 from proofpages.findings import Place
 from proofpages.posts.file_types import form_of
-from proofpages.posts.frontmatter import read_yaml, split_front_matter
+from proofpages.posts.frontmatter import BLOCK, read_yaml, split_front_matter
+from proofpages.posts.notebooks import load_notebook
 
-_FRONT = re.compile(r"\A\s*?^---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.S | re.M)
 # A key at the margin, with the indented lines, list items and blank lines inside its value.
 _SETTING = r"""(?m)^["']?{}["']?[ \t]*:.*\n(?:(?:[ \t]*\n|#.*\n)*(?:[ \t\]}}]|- ).*\n)*"""
 _CODE = re.compile(r"(?m)^[ \t>]*(```|~~~)+ *(\{? *\.?i?py|\{(r|julia|bash)\b)")
@@ -24,7 +24,7 @@ class Document:
         self.notebook: dict[str, Any] | None = None
         self.cells: list[dict[str, Any]] = [{"cell_type": "markdown", "source": text}]
         if form_of(name) == ".ipynb":
-            self.notebook = _as_version_4(text)
+            self.notebook = load_notebook(text, name)
             self.cells = self.notebook["cells"]
         self.original, self.before = text, json.dumps(self.cells)
 
@@ -82,9 +82,9 @@ class Document:
         for number, cell in enumerate(self.cells):
             if cell["cell_type"] == "raw" or (cell["cell_type"] == "markdown" and number < 2):
                 text = self.source(number)
-                found = _FRONT.match(text)
+                found = BLOCK.match(text)
                 if found and split_front_matter(text, Place(""))[1] != text:
-                    return number, *found.span(1)
+                    return number, *found.span(2)
         return None
 
     def lead_with_front_matter(self) -> None:
@@ -158,12 +158,3 @@ class Document:
         if not self.is_yaml and not re.search(r"(?m)^[^#\s]", yaml):
             yaml += "hide: []\n"  # Without any setting, it would be read as two rules.
         self.write(number, text[:start] + yaml + text[end:])
-
-
-def _as_version_4(text: str) -> dict[str, Any]:
-    notebook = json.loads(text)
-    if notebook["nbformat"] >= 4:
-        return notebook
-    import nbformat
-
-    return json.loads(nbformat.writes(nbformat.reads(text, 4)))

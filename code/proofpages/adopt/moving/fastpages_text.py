@@ -163,7 +163,7 @@ def take_header(document: Document) -> dict[str, Any]:
         del document.cells[number]
     matter: dict[str, Any] = {}
     for line in lines:  # Each by itself, as a title may well hold a colon.
-        matter |= jekyll_matter.load_front_matter(line, Place(""), [])
+        matter |= jekyll_matter.read_front_matter(line, Place(""), [])
     return matter
 
 

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from jinja2 import Environment
 
 from proofpages.findings import Finding
+from proofpages.posts.frontmatter import listed
 from proofpages.posts.schema import KEYS, Wrong
 from proofpages.site import host
 from proofpages.site.host import Author, BasePlugin, BlogPlugin, Files, MkDocsConfig, Page, log
@@ -44,8 +45,7 @@ def _guest(name: str, post: Page) -> Data:
 
 
 def _names(author: Any) -> list[str]:
-    names = author if isinstance(author, list) else [author]
-    return [name.strip() for name in names if isinstance(name, str) and name.strip()]
+    return [name.strip() for name in listed(author) if isinstance(name, str) and name.strip()]
 
 
 def _plain(name: str) -> str:
@@ -77,12 +77,12 @@ class Members(BasePlugin):
 
     @once_pages_are_read
     def on_env(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
-        listed: dict[str, Data] = {}
+        shown: dict[str, Data] = {}
         for blog in host.blogs(config):
             authors: dict[str, Author] = blog.authors if blog.config.authors else {}
             members = {key: _member(key, authors[key], blog, config, files) for key in authors}
             by_name = {member["name"]: member for member in members.values()}
-            listed |= {name: member for name, member in by_name.items() if not member["hidden"]}
+            shown |= {name: member for name, member in by_name.items() if not member["hidden"]}
             for post in blog.blog.posts:
                 named = self.named.get(post.file.src_uri, {})
                 keys = [key for key in post.config.authors if key not in named.values()]
@@ -92,7 +92,7 @@ class Members(BasePlugin):
                 data(post)["authors"] = list({p["name"]: p for p in people}.values())
         for page in read_pages(files):
             if page.meta.get("list") == "members":
-                data(page)["members"] = list(listed.values())
+                data(page)["members"] = list(shown.values())
                 page.meta.setdefault("template", "proofpages/directory.html")
 
 
