@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
@@ -82,7 +83,14 @@ def starter_files(part: str, values: Mapping[str, str]) -> Files:
     return files
 
 
+def _installed_theme() -> str:
+    """Material, unless MaterialX has taken its place: the new blog is first built with this one."""
+    names = entry_points(group="mkdocs.themes").names
+    return "materialx" if "materialx" in names and "material" not in names else "material"
+
+
 def common_files(settings: Settings, tool: str) -> Files:
+    theme = _installed_theme()
     about = {"site_name": settings.name, "site_description": settings.description}
     rest = {"nav": settings.nav, "markdown_extensions": settings.extensions, **settings.more}
     plugin = to_yaml({"proofpages": settings.options}) if settings.options else "proofpages"
@@ -91,12 +99,12 @@ def common_files(settings: Settings, tool: str) -> Files:
         "about": to_yaml({key: value for key, value in about.items() if value}).strip(),
         "site_url": json.dumps(settings.site_url, ensure_ascii=False),
         "repo_url": json.dumps(settings.repo_url, ensure_ascii=False),
-        "theme": to_yaml({"theme": {"name": "material", **settings.theme}}).strip(),
+        "theme": to_yaml({"theme": {"name": theme, **settings.theme}}).strip(),
         "plugin": plugin.replace("\n  ", "\n      ").strip(),
         "blog": to_yaml(settings.blog).strip().replace("\n", "\n      "),
         "posts_per_page": str(settings.posts_per_page),
         "rest": "\n".join(to_yaml({key: value}) for key, value in rest.items() if value).strip(),
-        "tool": tool,
+        "tool": tool if theme == "material" else f"{tool}\nmkdocs-{theme}",
         # CI then runs the Python that the records and any lock file were made with.
         "python": f"{sys.version_info.major}.{sys.version_info.minor}",
     }

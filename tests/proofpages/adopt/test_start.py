@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 import yaml
@@ -141,3 +142,20 @@ def test_a_failed_write_leaves_nothing(tmp_path):
     with pytest.raises(UsageError, match=r"Nothing was written: .*gone"):
         write_new(tmp_path / "blog", {"a/b.txt": b"text", "c.png": tmp_path / "gone"})
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("installed", "theme"),
+    [
+        ({"materialx"}, "materialx"),
+        ({"material"}, "material"),
+        ({"material", "materialx"}, "material"),
+    ],
+)
+def test_a_new_blog_names_the_theme_that_is_installed(tmp_path, monkeypatch, installed, theme):
+    monkeypatch.setattr(scaffold, "entry_points", lambda group: SimpleNamespace(names=installed))
+    init_blog(tmp_path, TOOL)
+    assert f"theme:\n  name: {theme}\n" in (tmp_path / "mkdocs.yml").read_text()
+    required = (tmp_path / "requirements.txt").read_text().split("\n")
+    assert required[scaffold.TOOL_LINE - 1] == TOOL
+    assert ("mkdocs-materialx" in required) == (theme == "materialx")
