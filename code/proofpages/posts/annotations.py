@@ -3,7 +3,7 @@
 import re
 
 from proofpages.findings import Finding
-from proofpages.posts.model import Caption, Cell, Container, Fence, Float, Part
+from proofpages.posts.model import Caption, Cell, Container, Fence, Float, Part, captions
 
 MARK = re.compile(
     r"(?m)(?<![ \t])[ \t]*+(?:#|//|--|%%?|;|!|/\*|<!--)[ \t]*<(\d{1,3})>[ \t]*(?:\*/|-->)?[ \t]*$"
@@ -39,5 +39,5 @@ def _marked_code(block: Part) -> Cell | Fence | None:
     if not isinstance(block, Cell | Fence) or not block.options.code_annotations:
         return None
     is_shown = block.options.echo and block.options.include
-    has_list = any(isinstance(c, Caption) and c.role == "annotations" for c in block.inner)
+    has_list = captions(block, "annotations")
     return block if is_shown and not has_list and MARK.search(block.code) else None

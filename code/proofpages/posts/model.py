@@ -264,6 +264,11 @@ def walk(parts: Iterable[Part]) -> list[Part]:
     return found
 
 
+def captions(part: Cell | Fence, role: str) -> list[Caption]:
+    """Returns those of the part's captions that have this role."""
+    return [each for each in part.inner if isinstance(each, Caption) and each.role == role]
+
+
 def links_in(parts: Iterable[Part]) -> list[Link]:
     """Returns the links and pictures among these parts, of Markdown or raw HTML."""
     links: list[Link] = []

@@ -18,7 +18,7 @@ from proofpages.disk import digest
 from proofpages.memo import Memo
 from proofpages.posts.annotations import MARK
 from proofpages.posts.listings import Source
-from proofpages.posts.model import Caption, Cell, Fence
+from proofpages.posts.model import Cell, Fence, captions
 from proofpages.project import Project
 from proofpages.render.imports import imports_for
 
@@ -88,18 +88,6 @@ def _lines_in(spans: str, last: int) -> tuple[int, ...]:
     return tuple(n for a, b in found for n in range(int(a), min(int(b or a), last) + 1))
 
 
-def has_own_look(part: Cell | Fence) -> bool:
-    """Whether the code is to be shown in a way that a plain fence cannot ask for."""
-    options = part.options
-    wraps = options.code_overflow == "wrap"
-    asks = options.filename or options.code_line_numbers or options.code_fold or wraps
-    return bool(asks or _is_annotated(part))
-
-
-def _is_annotated(part: Cell | Fence) -> bool:
-    return any(isinstance(each, Caption) and each.role == "annotations" for each in part.inner)
-
-
 def _without_marks(part: Cell | Fence, code: str) -> tuple[str, tuple[str, ...]]:
     """The code less the comments that its list explains, and each line's annotation."""
     if part.options.code_annotations == "none":
@@ -121,7 +109,7 @@ def code_block(memo: Memo, part: Cell | Fence, code: str, language: str) -> str:
     """Returns `code` as the part's options show it. A fence may also have Material's options."""
     options, asked = part.options, part.attributes.values
     code, notes = code.strip("\n"), tuple[str, ...]()
-    if _is_annotated(part):
+    if captions(part, "annotations"):
         code, notes = _without_marks(part, code)
     spans = f"{options.code_line_numbers} {asked.get('hl_lines', '')}"
     first = asked.get("startFrom") or asked.get("linenums") or "1" * bool(options.code_line_numbers)

@@ -144,16 +144,22 @@ class Divs:
         body, kind = self._body(div), div.label.partition("-")[0]
         if kind not in model.FLOATS:
             kind = "tbl" if div.options.tbl_cap else "lst" if div.options.lst_cap else "fig"
+        return self.framed(div, self.writer.words(div.caption), body, kind)
+
+    def framed(
+        self, part: Float | model.Figure | model.Table, caption: str, body: list[str], kind: str
+    ) -> list[str]:
+        """Returns `body` with the part's number, options and attributes, and this caption."""
         return framed(
             self.article,
             self.labels,
-            div.label,
-            self.writer.words(div.caption),
+            part.label,
+            caption,
             body,
             kind=kind,
-            options=div.options,
-            column=div.options.column,
-            attributes=div.attributes,
+            options=part.options,
+            column=part.options.column,
+            attributes=part.attributes,
         )
 
     def _tabs(self, tabs: Tabs) -> list[str]:

@@ -11,6 +11,7 @@ from proofpages.posts.model import Cell, Heading, Part
 from proofpages.posts.post import Post
 from proofpages.posts.titles import plain_words
 from proofpages.project import Project
+from proofpages.render.headings import WORKS_TITLE
 from proofpages.render.jupyter_prose import JupyterProse
 from proofpages.render.labels import Labels
 from proofpages.run.model import Run
@@ -107,7 +108,7 @@ def _macros(post: Post) -> str:
 def _ends_in_references(post: Post) -> bool:
     """Whether the post's last heading is its own for the cited works."""
     last = "".join(plain_words(heading.inner) for heading in post.all(Heading)[-1:])
-    return last.lower().startswith(("references", "bibliography"))
+    return bool(WORKS_TITLE.match(last))
 
 
 def _stand_in(project: Project, post: Post, cell: Cell) -> tuple[str, str]:

@@ -9,6 +9,8 @@ from markdown.extensions.toc import slugify, unique
 from proofpages.posts.model import Heading
 from proofpages.render.article import TOKEN
 
+WORKS_TITLE = re.compile(r"(?i)(references|bibliography)\b")
+
 
 def heading_markdown(
     heading: Heading, words: str, plain: str, number: str, linked: set[str], ids: set[str]

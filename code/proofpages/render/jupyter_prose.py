@@ -133,8 +133,7 @@ class JupyterProse(Writer):
                 paragraphs.append(self.blocks(caption.inner).strip("\n"))
             else:
                 paragraphs.append(self._named(labels.get(caption.role, code.label), caption.inner))
-        captioned = {each.role for each in code.inner if isinstance(each, model.Caption)}
-        if isinstance(code, Cell) and "caption" not in captioned and not listed:
+        if isinstance(code, Cell) and not model.captions(code, "caption") and not listed:
             paragraphs += filter(None, [self.labels.name(code.label)])
         return "".join(f"\n\n{paragraph}" for paragraph in paragraphs)
 

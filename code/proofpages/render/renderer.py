@@ -26,28 +26,30 @@ from proofpages.posts.model import (
     Reference,
     Span,
     Table,
+    captions,
 )
 from proofpages.posts.post import Post
 from proofpages.posts.prose import read_prose
-from proofpages.posts.sentences import FORMULA_VALUE
 from proofpages.posts.titles import plain_words
 from proofpages.posts.writing import Writer
 from proofpages.render import archive
 from proofpages.render.article import Article, as_text
 from proofpages.render.citations.mentions import Citations, Library
-from proofpages.render.code import UNCHECKED, code_block, has_own_look, listing_html
+from proofpages.render.code import listing_html
 from proofpages.render.divs import Divs
 from proofpages.render.download import notebook
 from proofpages.render.evidence import Evidence
+from proofpages.render.fences import annotations, fence_markdown
 from proofpages.render.footnotes import Footnotes
-from proofpages.render.frames import apart, framed, opening_tag, wrapped
-from proofpages.render.headings import heading_markdown
-from proofpages.render.labels import TEX_LABEL, labels_of
+from proofpages.render.frames import apart, framed
+from proofpages.render.headings import WORKS_TITLE, heading_markdown
+from proofpages.render.labels import labels_of
+from proofpages.render.maths.numbering import filled_in
 from proofpages.render.maths.typesetter import Typesetter
 from proofpages.render.note import note_html
-from proofpages.render.outputs.cells import captions, code_html, problem_html, shown_outputs
-from proofpages.render.outputs.charts import diagram_html
+from proofpages.render.outputs.cells import code_html, problem_html, shown_outputs
 from proofpages.render.outputs.panels import Panels, Shown
+from proofpages.render.outputs.review import review
 from proofpages.render.pictures import Pictures
 from proofpages.run.claims import false_claims
 from proofpages.run.model import Output, Run, shown
@@ -59,10 +61,8 @@ from proofpages.run.store.stamps import Stamp
 SEAM = "<!--pp-seam-->"
 _WAITING = '<p class="pp-waiting" role="status" data-pp-needs="cells">Running…</p>'
 _IN_MARGIN = ("reference", "citation")
-_ROWS = re.compile(r"\\begin\{(align|alignat|flalign|gather|eqnarray)\*?\}")
 # Markdown that is more than words, which no span can hold.
 _BLOCKS = re.compile(r"\n|\A(?:#|>|<[a-z]|[-+*] |\d+\. |!!!)")
-_TEX_REFERENCE = re.compile(r"\\(eq)?ref\{([^{}]+)\}")
 
 
 def stands_alone(block: Part) -> bool:
@@ -106,6 +106,8 @@ class Renderer(Writer):
         self.pictures = Pictures(self.project, self.article)
         # The token that a `#refs` block has left for the list of cited works.
         self.references = ""
+        # The Markdown of the author's own heading for that list.
+        self.works_heading = ""
 
     def render(self, problems: tuple[Finding, ...] = ()) -> Article:
         post, article = self.post, self.article
@@ -119,7 +121,7 @@ class Renderer(Writer):
                 self.references, article.block(self.citations.reference_list())
             )
         elif self.citations.cited:
-            if not re.search(r"(?im)^#+ (references|bibliography)\b.*\s*\Z", blocks[-1]):
+            if not (self.works_heading and blocks[-1].rstrip().endswith(self.works_heading)):
                 blocks.append("## References")
             blocks.append(article.block(self.citations.reference_list()))
         if is_archive or post.needs_record or (self.stamp and self.stamp.tests):
@@ -173,7 +175,7 @@ class Renderer(Writer):
                     html = listing_html(self.library.memo, self.project, source, tests, part.fence)
                     return apart([self.article.block(html)])
                 case Fence():
-                    return self._fence(part)
+                    return fence_markdown(self.library.memo, part, self.article, self)
                 case Div(label="refs"):
                     self.references = self.article.block("")
                     return apart([self.blocks(part.inner), self.references])
@@ -194,9 +196,15 @@ class Renderer(Writer):
                 case Heading():
                     words, number = self.words(part.inner), self.labels.sections.get(part, "")
                     plain, linked = plain_words(part.inner, self.computed), self.library.linked
-                    return heading_markdown(part, words, plain, number, linked, self.ids)
-                case Figure() | Table():
+                    written = heading_markdown(part, words, plain, number, linked, self.ids)
+                    if WORKS_TITLE.match(plain):
+                        self.works_heading = written
+                    return written
+                case Figure():
                     return apart(self._figure(part))
+                case Table():
+                    caption = self.words(part.inner)
+                    return apart(self.divs.framed(part, caption, [self.rows(part)], "tbl"))
         except Fault as fault:
             return "".join(map(self._problem, fault.findings))
         raise TypeError(part)
@@ -229,10 +237,12 @@ class Renderer(Writer):
 
     def _cell(self, cell: Cell) -> list[str]:
         article, options = self.article, cell.options
+        given = self._outputs(cell)
+        review(given, cell.place)
         outputs = shown_outputs(
             article,
             cell,
-            self._outputs(cell),
+            given,
             lambda text: self._markdown(text, cell.place),
             lambda latex: self.typesetter.typeset_output(latex, cell.place),
         )
@@ -245,7 +255,7 @@ class Renderer(Writer):
             is_final &= cell not in self.failures
             blocks = self.panels.blocks(cell, outputs, caption, listed, is_final=is_final)
         blocks += self._failure(cell)
-        notes = self._annotations(cell)
+        notes = annotations(cell, article, self)
         if cell in self.seamed:
             return [article.block(SEAM), *notes, *blocks, article.block(SEAM)]
         code = [article.block(html)] if (html := code_html(self.library.memo, cell)) else []
@@ -257,70 +267,20 @@ class Renderer(Writer):
     def _captions(self, cell: Cell, role: str) -> list[str]:
         return [self.words(caption.inner) for caption in captions(cell, role)]
 
-    def _annotations(self, code: Cell | Fence) -> list[str]:
-        lists = [block for caption in captions(code, "annotations") for block in caption.inner]
-        if not lists:
-            return []
-        style = "below" if code.options.code_annotations is True else code.options.code_annotations
-        opening = opening_tag("div", "pp-annotations", f"pp-annotations--{style}")
-        return wrapped(self.article, opening, [self.blocks(lists).strip("\n")])
-
-    def _fence(self, fence: Fence) -> str:
-        label = UNCHECKED.replace(">", ' data-pp-needs="cells">', 1)
-        above = [self.article.block(label)] if fence.unchecked else []
-        if fence.language == "mermaid" and "8<" not in fence.code:
-            return apart([*above, self.article.block(diagram_html(fence.code, self.article))])
-        # Snippets are expanded by the converter, so they have to pass through it.
-        if not has_own_look(fence) or "8<" in fence.code:
-            return f"{apart(above)}\n{fence.markdown}" if above else fence.markdown
-        html = code_block(self.library.memo, fence, fence.code, fence.language)
-        if fence.options.code_fold:
-            html = f'<div data-pp-needs="cells">{html}</div>'
-        return apart([*above, self.article.block(html), *self._annotations(fence)])
-
-    def _figure(self, part: Figure | Table) -> list[str]:
-        caption = self.words(part.inner)
-        if isinstance(part, Table):
-            body = self.rows(part)
-        else:
-            alt = without_marks(plain_words(part.inner, self.computed))
-            body = self.pictures.link(
-                part.picture, as_text(escape(alt, quote=False)), keeps_id=False
-            )
-            body = self.pictures.link(part.link, body) if part.link else body
-        return framed(
-            self.article,
-            self.labels,
-            part.label,
-            caption,
-            [body],
-            kind="tbl" if isinstance(part, Table) else "fig",
-            options=part.options,
-            column=part.options.column,
-            attributes=part.attributes,
-        )
+    def _figure(self, figure: Figure) -> list[str]:
+        caption = self.words(figure.inner)
+        alt = without_marks(plain_words(figure.inner, self.computed))
+        body = self.pictures.link(figure.picture, as_text(escape(alt, quote=False)), keeps_id=False)
+        body = self.pictures.link(figure.link, body) if figure.link else body
+        return self.divs.framed(figure, caption, [body], "fig")
 
     def _formula(self, formula: Formula) -> str:
-        def resolved(match: re.Match[str]) -> str:
-            number = self.library.find(Reference(formula.place, match[2]), self.post)[2]
-            return rf"\text{{({number})}}" if match[1] else rf"\text{{{number}}}"
+        def number_of(label: str) -> str:
+            return self.library.find(Reference(formula.place, label), self.post)[2]
 
-        def row_tag(match: re.Match[str]) -> str:
-            number = self.labels.numbers.get(match[1], ("", ""))[1]
-            return rf"\tag{{{number}}}" if by_row and f"{{{number}}}" not in own_tags else ""
-
-        names, by_row = labels_of(formula), bool(_ROWS.search(formula.tex)) and not formula.label
-        own_tags = re.findall(r"\\tag\*?(\{[^{}]*\})", formula.tex)
-        tex = TEX_LABEL.sub(row_tag, _TEX_REFERENCE.sub(resolved, formula.tex))
         self.words(formula.inner)
-        for value in formula.inner:
-            # In TeX, a comma between digits is followed by a space, and % starts a comment.
-            shown_tex = re.sub(r"(?<=\d),(?=\d)", "{,}", self.computed[value])
-            shown_tex = re.sub(r"(?<!\\)%", r"\\%", shown_tex) or r"\ldots"
-            tex = FORMULA_VALUE.sub(shown_tex.replace("\\", r"\\"), tex, count=1)
-        tag = None
-        if names and formula.display and not by_row and not own_tags:
-            tag = self.labels.numbers.get(names[0], ("", ""))[1]
+        values, names = [self.computed[value] for value in formula.inner], labels_of(formula)
+        tex, tag = filled_in(formula, self.labels, number_of, values)
         anchors = "".join(f'<span class="pp-anchor" id="{escape(name)}"></span>' for name in names)
         self.tex[formula] = rf"{tex}\tag{{{tag}}}" if tag else tex
         if not self.project.typesets:

@@ -536,3 +536,8 @@ def test_a_links_definition_counts_only_outside_code(pages):
 def test_a_links_definition_may_name_jupyters_anchor(pages):
     page = pages.html("[Down][there]\n\n## The End\n\n[there]: #The-End\n")
     assert "The-End" in html.anchors(page)
+
+
+def test_a_numbered_heading_for_the_references_is_not_repeated(pages):
+    page = pages.html("## One {#sec-one}\n\nAs in [@one2020].\n\n## References\n")
+    assert [words(each.inner) for each in html.select(page, "h2")] == ["1 One", "2 References"]

@@ -9,7 +9,7 @@ from proofpages.html import select, spliced
 from proofpages.memo import Memo
 from proofpages.posts.attributes import css_length
 from proofpages.posts.claims import without_marks
-from proofpages.posts.model import Caption, Cell, Fence
+from proofpages.posts.model import Cell, captions
 from proofpages.posts.options import Captions, Options
 from proofpages.posts.titles import plain_words
 from proofpages.render.article import Article
@@ -18,7 +18,6 @@ from proofpages.render.frames import column_classes
 from proofpages.render.outputs.charts import CHARTS
 from proofpages.render.outputs.display import output_html
 from proofpages.render.outputs.panels import Shown, captionable, column_of
-from proofpages.render.outputs.review import review
 from proofpages.render.outputs.states import Explored, explorer_blocks, gathered
 from proofpages.run.model import Output
 
@@ -28,11 +27,6 @@ _ECHO_LINE = re.compile(r"(?m)^.*\| *echo: *fenced *\n?")
 def problem_html(finding: Finding) -> str:
     text = f"<pre><samp>{escape(str(finding))}</samp></pre>"
     return f'<div class="pp-problem" role="alert" data-pp-needs="cells">{text}</div>'
-
-
-def captions(part: Cell | Fence, role: str) -> list[Caption]:
-    """Returns those of the part's captions that have this role."""
-    return [each for each in part.inner if isinstance(each, Caption) and each.role == role]
 
 
 def code_html(memo: Memo, cell: Cell) -> str:
@@ -83,21 +77,11 @@ def shown_outputs(
     latex: Callable[[str], str],
 ) -> list[Shown]:
     """Returns the outputs as blocks, still without their captions."""
-    review(outputs, cell.place)
-    return _shown(article, cell, gathered(outputs), markdown, latex)
 
-
-def _shown(
-    article: Article,
-    cell: Cell,
-    outputs: list[Output],
-    markdown: Callable[[str], str],
-    latex: Callable[[str], str],
-) -> list[Shown]:
     def blocks_of(output: Output) -> list[str]:
-        return _shown(article, cell, [output], markdown, latex)[0].blocks
+        return shown_outputs(article, cell, [output], markdown, latex)[0].blocks
 
-    options = cell.options
+    options, outputs = cell.options, gathered(outputs)
     kinds = [_kind(output, options) for output in outputs]
     # The light and dark renderings of a picture share its entry in a list.
     each = len(options.renderings) or 1
