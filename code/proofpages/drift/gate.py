@@ -9,6 +9,7 @@ from contextlib import closing
 from proofpages.drift import results
 from proofpages.drift.copies import Originals, python_fences
 from proofpages.drift.coverage import reach
+from proofpages.drift.expected import came_true, expected_runs
 from proofpages.drift.prose import outdated_text
 from proofpages.drift.scope import Scope, orphan_finding
 from proofpages.drift.since import Unaffected
@@ -48,27 +49,36 @@ def check(
             runner.jobs.adopt(pool)
         due = [post for post in scope.posts if post not in spared.runs]
         runs = runner.start(due, afresh=True, thaw=thaw)
-        for post, recorded in spared.runs.items():
-            runs[post.name] = Future()
-            runs[post.name].set_result(recorded)
+        runs |= _as_finished(spared.runs)
+        # Where few posts run, a core is free to build the site from what they should give.
+        expected = expected_runs(project, due) if spared.runs else {}
         stamps = Stamps(runner.files)
         code_as_tested = stamps.code_and_tests
         for post in scope.posts:
             stamps.withdraw(post)
-        built = (finding for finding in build_site(runs) if finding.place.path not in scope.others)
-        findings = [*scope.findings, *built]
+        built = build_site(runs | _as_finished(expected))
         verdict = tests.verdict()
-        findings += verdict.findings + [orphan_finding(project, path) for path in scope.orphans]
+        findings = verdict.findings + [orphan_finding(project, path) for path in scope.orphans]
         gate = _Gate(scope, runner, verdict, thaw)
-        for post in scope.posts:
+        for post in (*spared.runs, *due):
             findings += gate.examine(post, runs[post.name])
-        findings += gate.compare_results(scope)
+        if not all(came_true(post, run, runs[post.name]) for post, run in expected.items()):
+            built = build_site(runs)
+        built = [finding for finding in built if finding.place.path not in scope.others]
+        findings = [*scope.findings, *built, *findings, *gate.compare_results(scope)]
         if not findings and Stamps(runner.files).code_and_tests == code_as_tested:
             for post in scope.posts:
                 if post.needs_record or gate.tests[post]:
                     since = spared.commit if post in spared.runs else ""
                     gate.stamp(post, runs[post.name].result(), stamps, since)
     return sorted(dict.fromkeys(findings), key=_reading_order), verdict.passed
+
+
+def _as_finished(runs: dict[Post, Run]) -> dict[str, "Future[Run]"]:
+    futures: dict[str, Future[Run]] = {post.name: Future() for post in runs}
+    for post, run in runs.items():
+        futures[post.name].set_result(run)
+    return futures
 
 
 def _reading_order(finding: Finding) -> tuple[str, int, int]:

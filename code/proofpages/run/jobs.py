@@ -100,6 +100,7 @@ class Jobs:
         if is_same and pool.keeping is self._keeping:
             self._pool, self._packages = pool, installed()
         else:
+            log.debug("The first kernel starts again, because the site sets its surroundings")
             pool.close()
 
     def expect(self, posts: list[Post]) -> None:
@@ -138,6 +139,8 @@ class Jobs:
         if can_fork() and post.language == "python" and not self._is_warming:
             self._is_warming = True
             self._pool.begin((KERNEL, *code.steps))
+            # Noting a run's inputs needs this, and it is slow the first time.
+            self._threads.submit(providers, present.packages)
         return self._pool
 
     def _launch(self, job: Job) -> "Future[Outcome]":
@@ -146,8 +149,6 @@ class Jobs:
     def _work(self, job: Job) -> Outcome:
         from proofpages.run.kernels.execute import execute
 
-        # Noting the inputs needs this. It is slow only once, and the first kernel is slower.
-        providers(installed())
         with self.turn(job):
             started = time.time_ns()
             run, seen = execute(self.project, job.post, job.pool, job.code.steps, job.cancel)

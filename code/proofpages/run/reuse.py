@@ -35,6 +35,14 @@ def stored_run(post: Post, present: Present) -> tuple[Run | None, str]:
 
 def why_outdated(post: Post, run: Run, present: Present) -> str:
     """Returns why a stored run no longer holds for its post, or nothing if it does."""
+    if reason := why_other_cells(post, run):
+        return reason
+    different = changed(run.inputs, present, post) or _lost(post, run, present)
+    return different[0].change if different else ""
+
+
+def why_other_cells(post: Post, run: Run) -> str:
+    """Returns why a stored run is not one of the post's present cells, or nothing if it is."""
     if len(post.cells) != len(run.cells):
         return "its cells changed"
     for cell, result in zip(post.cells, run.cells, strict=True):
@@ -47,8 +55,7 @@ def why_outdated(post: Post, run: Run, present: Present) -> str:
         return "its kernel changed"
     if not records.holds_all_shown(post, run):
         return "it shows output that its record leaves out"
-    different = changed(run.inputs, present, post) or _lost(post, run, present)
-    return different[0].change if different else ""
+    return ""
 
 
 def _lost(post: Post, run: Run, present: Present) -> list[Input]:

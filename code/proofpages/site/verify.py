@@ -4,15 +4,12 @@ import logging
 import re
 import tempfile
 from concurrent.futures import Future
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from proofpages.findings import Fault, Finding, Place
-from proofpages.posts.post import Post
+from proofpages.findings import Finding, Place
 from proofpages.project import Project
 from proofpages.run.model import Run
-from proofpages.run.store import records
 from proofpages.site import host
 from proofpages.site.broken_links import broken_links
 from proofpages.site.build import Build
@@ -21,9 +18,13 @@ from proofpages.site.sources import Sources, open_memo, read_sources
 
 
 def survey(config_file: Path) -> tuple[Project, Sources]:
+    """Returns the project and its pages, without building anything."""
     config = read_config(config_file)
     project = project_of(config)
-    return project, read_sources(host.get_files(config), config, project, open_memo(project))
+    memo = open_memo(project)
+    sources = read_sources(host.get_files(config), config, project, memo)
+    memo.save()  # The build that follows need not read the posts again.
+    return project, sources
 
 
 class _Observer(host.BasePlugin):
@@ -42,32 +43,11 @@ class _Observer(host.BasePlugin):
     def on_pre_build(self, *, config: host.MkDocsConfig) -> None:
         self.builds.append(self.plugin.build)
 
-    # Last, when every page has its place.
-    @host.event_priority(-200)
-    def on_nav(self, nav: Any, /, *, config: host.MkDocsConfig, files: host.Files) -> None:
-        """Pages are converted in order, so let none wait behind a post that is still running."""
-        build = self.builds[-1]
-        if build.other_plugins:  # The order may matter to them.
-            return
-        for post in build.posts:
-            run, file = build.runs.get(post.name), files.get_file_from_path(post.uri)
-            if file and run and not run.done() and not _saves_files(build.project, post):
-                files.remove(file)
-                files.append(file)
-
     def on_pre_page(self, page: host.Page, /, **_: Any) -> None:
         self.page = page.file.src_uri
 
     def on_env(self, env: Any, /, *, config: host.MkDocsConfig, files: host.Files) -> None:
         config.validation.links.anchors = logging.DEBUG  # We check these, and know their lines.
-
-
-def _saves_files(project: Project, post: Post) -> bool:
-    """Whether its record says so. The pages after such a post may link to those files."""
-    with suppress(Fault):
-        record = records.load(project, post)
-        return not record or bool(record.run.made)
-    return True
 
 
 def verify(config_file: Path, runs: dict[str, "Future[Run]"]) -> list[Finding]:

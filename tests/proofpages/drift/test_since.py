@@ -88,12 +88,23 @@ def test_a_changed_post_finds_its_modules_in_a_code_folder_of_another_name(blog)
     git(blog, "add", ".")
     git(blog, "commit", "-m", "Base")
     blog.edit(f"{POSTS}/a.md", "rate.RATE", "rate.RATE  # two")
-    assert blog.check("--since", "HEAD").ran == ["a"]
+    result = blog.check("--since", "HEAD", "-v")
+    assert result.ran == ["a"]
+    assert "The first kernel starts again" in result.text
 
 
 def test_links_from_and_to_posts_that_do_not_run_are_still_checked(change):
     change.post("plain", cell("1 + 1") + "[Gone](module.md#nowhere)").post(
         "new", "[x](plain.md#no)"
     )
-    text = change.check("--since", "base", expect=1).text
+    text = change.check("--since", "base", "-v", expect=1).text
+    assert "The first kernel starts again" not in text
     assert text.count("names an anchor that the page does not have") == 2
+
+
+def test_the_site_is_checked_with_what_a_post_gives_and_not_with_its_record(change):
+    link = "from IPython.display import HTML\nimport rate\nHTML(f'<a href=\"{rate.PAGE}\">x</a>')"
+    change.write({"code/rate.py": "RATE, PAGE = 2, 'plain.md'\n"}).post("links", cell(link))
+    change.accept("links")
+    text = change.edit("code/rate.py", "plain", "gone").check("--since", "base", expect=1).text
+    assert "the link `gone.md` leads nowhere" in text

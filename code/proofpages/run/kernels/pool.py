@@ -32,7 +32,8 @@ def project_environment(code: Path) -> dict[str, str]:
     for name, first in (("PYTHONPATH", code), ("PATH", Path(sys.executable).parent)):
         env[name] = os.pathsep.join(filter(None, [str(first), env.get(name)]))
     env.setdefault("PYTHONHASHSEED", "0")
-    return {**env, "PYTHONUTF8": "1"}
+    # Some plugins set the second as they load, and a kernel may start before that.
+    return {**env, "PYTHONUTF8": "1", "NO_MKDOCS_2_WARNING": "1"}
 
 
 class Process:
