@@ -27,6 +27,8 @@ from proofpages.run.plotted import picture_key
 
 _TICK = 0.05
 _START_SECONDS = 120
+# Tells the kernel's probe that the last cell has run.
+FINISH = "__import__('sys').modules['proofpages.run.inputs.probe'].PROBE.finish()"
 _INLINE = (
     "(lambda value: display(value) if hasattr(value, '_repr_markdown_') else print(value, end=''))"
     "(({}\n))"
@@ -256,8 +258,7 @@ class Session:
     def _finish(self, failed: bool) -> None:
         if self.kernel.probed:
             self.deadline = time.monotonic() + (5 if failed else _START_SECONDS)
-            code = "__import__('sys').modules['proofpages.run.inputs.probe'].PROBE.finish()"
-            self._send(code, lambda kind, content: None, silent=True)
+            self._send(FINISH, lambda kind, content: None, silent=True)
 
     def _death(self, at: int, code: int) -> Failure:
         last_words = drop_noise(self._native_output()["stderr"]).splitlines()[-15:]

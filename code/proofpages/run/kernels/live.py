@@ -16,7 +16,7 @@ from proofpages.posts.post import Post
 from proofpages.run.inputs.journal import Act, Seen
 from proofpages.run.inputs.kinds import WRITES, Inputs, Kind, changed
 from proofpages.run.inputs.present import Present
-from proofpages.run.kernels.execute import Cancelled, Died
+from proofpages.run.kernels.execute import FINISH, Cancelled, Died
 from proofpages.run.kernels.preload import Forecast
 from proofpages.run.kernels.watched import WatchedSession
 from proofpages.run.model import CellRun, Failure, Run
@@ -26,6 +26,7 @@ IDLE_SECONDS = 1800
 _MOST_CHECKPOINTS = 200
 # How long a cell has to give way, and a kernel to note or restore a checkpoint.
 _INTERRUPT_SECONDS, _CALL_SECONDS = 2, 30
+_WEIGHING_SECONDS = 0.25
 _CHECKPOINTS = "__import__('proofpages.run.kernels.checkpoints', fromlist=['_']).CHECKPOINTS"
 # Code with these could tell that checkpoints hold its objects.
 _LOOKS_AT_MEMORY = {"gc", "weakref", "tracemalloc", "psutil", "resource", "memory_profiler"}
@@ -59,7 +60,8 @@ class LiveSession(WatchedSession):
         # It could not go back to a checkpoint, and so ran nothing.
         self.is_lost = False
         self._oldest, self._marked = 1, ""
-        self._is_in_cell = self._has_paused = False
+        self._is_in_cell = self._has_paused = self._has_finished = False
+        self._is_large, self._next_weighing = False, 0.0
         self._guard = threading.Lock()
         self._is_kept = self.kernel.probed
         self._idle: threading.Timer | None = None
@@ -114,7 +116,7 @@ class LiveSession(WatchedSession):
         self.transcript.size = sum(len(o.content) for each in self.transcript.cells for o in each)
         for result, (_, earlier, _) in zip(run.cells, self.done, strict=False):
             result.raised = earlier.raised
-        self._has_paused = False
+        self._has_paused = self._has_finished = False
         super()._run(post, run, first)
         if self._is_in_cell and self._is_kept and self.exit_code is None:
             self.kernel.jupyter.interrupt_kernel()
@@ -135,15 +137,25 @@ class LiveSession(WatchedSession):
         failure = super()._cell(at, cell, result)
         self._is_in_cell = False
         if self._is_kept:
-            self._mark(at + 1)
+            self._mark(at + 1, is_last=not failure and at + 1 == len(self.cells))
         if not failure:
             self.done.append((cell, result, self.kernel.journal.stat().st_size))
         return failure
 
-    def _mark(self, cell: int) -> None:
-        is_large = "held" in self._marked and self._memory() > memory_limit() / 2
-        self._oldest = max(self._oldest, cell - (1 if is_large else _MOST_CHECKPOINTS))
-        self._marked = self._call(f"{_CHECKPOINTS}.mark({cell}, {self._oldest})")
+    def _mark(self, cell: int, *, is_last: bool) -> None:
+        # Finding a kernel's children means looking at every process of the machine.
+        if "held" in self._marked and time.monotonic() > self._next_weighing:
+            self._is_large = self._memory() > memory_limit() / 2
+            self._next_weighing = time.monotonic() + _WEIGHING_SECONDS
+        self._oldest = max(self._oldest, cell - (1 if self._is_large else _MOST_CHECKPOINTS))
+        mark = f"{_CHECKPOINTS}.mark({cell}, {self._oldest})"
+        # In one message, since the page waits for each.
+        self._marked = self._call(f"{FINISH} or {mark}" if is_last else mark)
+        self._has_finished = is_last and self._is_kept
+
+    def _finish(self, failed: bool) -> None:
+        if not self._has_finished:
+            super()._finish(failed)
 
     def _call(self, expression: str, seconds: float = _CALL_SECONDS) -> str:
         """Returns the value as text. Nothing cancels this. A kernel that fails it is not kept."""
