@@ -21,6 +21,7 @@ from proofpages.run.inputs.kinds import WRITES, Kind, changed
 from proofpages.run.inputs.present import Present
 from proofpages.run.inputs.probe import START_AFRESH
 from proofpages.run.jobs import Job, Jobs, error_of, finished
+from proofpages.run.kept.brief import write_brief
 from proofpages.run.kernels.execute import Cancelled, empty_run, execute
 from proofpages.run.kernels.live import LiveSession, memory_limit
 from proofpages.run.kernels.watched import Activity, WatchedSession
@@ -139,6 +140,8 @@ class Previews(Jobs):
             self._keep_alive(None)
             return None
         log.info("Going on with %s from line %d", post.name, _line_of(post, first))
+        # A kept function asks what its cell hides, and that cell may be the edited one.
+        write_brief(session.kernel.folder, self.project, post, job.pool.keeping, alias="")
         started, run = time.time_ns(), empty_run(post)
         session.cancel, session.wanted = job.cancel, partial(self._newest_cells, job)
         self._follow(job, session)

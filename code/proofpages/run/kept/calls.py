@@ -23,6 +23,8 @@ from proofpages.run.kept import entries, files, generators, showing
 from proofpages.run.kept.brief import Brief, KeepError, Keeping, read_brief
 from proofpages.run.kept.computing import compute
 from proofpages.run.kept.entries import DAMAGE, Entry
+from proofpages.run.kept.fingerprints import Hasher
+from proofpages.run.kept.format2 import Format2Hasher
 from proofpages.run.kept.reach import ARGUMENTS, Reach, in_words
 from proofpages.run.kept.values import decode
 
@@ -43,10 +45,16 @@ class Call:
         secrets = secret_values(Seen(), in_traceback=False)
         roots = (brief.alias + brief.root, brief.root)
         self.folder = self.project.name(Path(os.getcwd().removeprefix(brief.alias)))
-        self.new_reach = partial(Reach, function, arguments, roots, secrets)
+        self.given, self.new_hasher = arguments, partial(Format2Hasher, roots, secrets)
+        self.new_reach = partial(Reach, function, arguments, self.new_hasher)
         self.reach = self.new_reach()
+        self._format1_reach = Reach(function, arguments, partial(Hasher, roots, secrets))
         cell = shell.get_parent().get("content", {}).get("code", "") if brief.name else ""
         self.hidden = brief.hiding.get(digest(cell), "")
+
+    def reach_for(self, entry: Entry) -> Reach:
+        """Returns the reach whose fingerprints are taken as the entry's were."""
+        return self._format1_reach if entry.format == 1 else self.reach
 
     def look_again(self) -> Present:
         """Returns a new look at the machine, after the function may have changed it."""
@@ -151,10 +159,9 @@ def _find(call: Call) -> tuple[Path | None, dict[str, bytes], str]:
     """Returns the entry that holds and the files of its result, or else why none does."""
     reasons = []
     for folder in _folders(call.brief):
-        same = list(entries.listed(folder, entries.prefix(call.name, call.arguments)))
-        # On another machine, the same arguments may be rounded otherwise.
-        is_portable = call.reach.node(ARGUMENTS).hasher.is_portable
-        others = () if is_portable else entries.listed(folder, entries.prefix(call.name))
+        same = entries.listed(folder, entries.prefix(call.name, call.arguments))
+        # The same arguments have another digest in format 1, or if they were rounded elsewhere.
+        others = entries.listed(folder, entries.prefix(call.name))
         for path in dict.fromkeys([*same, *others]):
             try:
                 entry = entries.read(path)
@@ -173,22 +180,25 @@ def _taken(call: Call, path: Path, entry: Entry) -> tuple[Path, dict[str, bytes]
     own = (entries.in_record(call.brief), entries.in_cache(call.brief))
     if call.is_for_a_page and path.parent not in own:
         path = entries.copy(path, own[1])
-    _used_for[path.stem] = [call.reach.node(label).fingerprint.exact for label in entry.names]
+    reach = call.reach_for(entry)
+    _used_for[path.stem] = [reach.node(label).fingerprint.exact for label in entry.names]
     return path, members, ""
 
 
 def _outdated(call: Call, entry: Entry, name: str) -> str:
     """Returns why the entry is not this call's result, or nothing if it is."""
+    reach = call.reach_for(entry)
     names = {ARGUMENTS: entry.names[ARGUMENTS], **entry.names}
     for label, stored in names.items():
-        now = call.reach.node(label).fingerprint
+        now = reach.node(label).fingerprint
         if not now.matches(stored) and not _is_rounded_otherwise(call, entry, name, label):
             return _NEW if label == ARGUMENTS else f"{in_words(label)} changed"
     for each, then in files.private_part(entry).items():
-        if each.kind is Kind.KEPT and call.reach.node(each.subject).fingerprint.exact != then:
+        if each.kind is Kind.KEPT and reach.node(each.subject).fingerprint.exact != then:
             return f"{in_words(each.subject)} changed"
-    for library, state in entry.generators.items():
-        if generators.shared_state(library) != state:
+    for generator, state in entry.generators.items():
+        if not generators.stands_at(generator, state):
+            library = generators.library_of(generator)
             return f"it draws from `{library}` with no seed of its own, and that state changed"
     if entry.folder not in ("", call.folder):
         return f"it read its files from {entry.folder}"
@@ -198,7 +208,7 @@ def _outdated(call: Call, entry: Entry, name: str) -> str:
 
 
 def _is_rounded_otherwise(call: Call, entry: Entry, name: str, label: str) -> bool:
-    now = call.reach.node(label).fingerprint
+    now = call.reach_for(entry).node(label).fingerprint
     # Two values that differ within one run differ on purpose.
     if name in _used_for and now.exact not in _used_for[name]:
         return False

@@ -144,10 +144,26 @@ def _start(node: Function) -> tuple[str, int]:
     return node.name, first_line(node)
 
 
-def code_digest(code: CodeType) -> str:
-    """Returns a digest in which comments, docstrings and layout have no part."""
+def code_digest(code: CodeType, *, alone: bool = False) -> str:
+    """Returns a digest in which comments, docstrings and layout have no part.
+
+    Unless `alone`, the lambdas that share a line also share a digest.
+    """
     nodes = definitions(code)
+    if alone and len(nodes) > 1:
+        # Of lambdas inside each other, the innermost comes last.
+        nodes = [node for node in nodes if _holds(node, code)][-1:]
     return _meaning(nodes) if nodes else _bytecode(code)
+
+
+def _holds(node: Function, code: CodeType) -> bool:
+    """Whether some step of the code lies in this lambda's body."""
+    if not isinstance(node, ast.Lambda):
+        return False
+    body = node.body
+    start, end = (body.lineno, body.col_offset), (body.end_lineno, body.end_col_offset)
+    spans = (span for span in code.co_positions() if None not in span)
+    return any(start <= (line, left) and (last, right) <= end for line, last, left, right in spans)
 
 
 def file_tree(path: Path) -> ast.Module:

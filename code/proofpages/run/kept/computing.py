@@ -5,6 +5,7 @@ import json
 import sys
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import CodeType
 from typing import TYPE_CHECKING, Any
@@ -15,10 +16,11 @@ from proofpages.run.inputs.kinds import Input, Kind
 from proofpages.run.inputs.privacy import Privacy, is_secret_name, secret_values
 from proofpages.run.inputs.probe import PROBE
 from proofpages.run.kept import code as source
-from proofpages.run.kept import entries, generators, showing
+from proofpages.run.kept import entries, generators, remedies, showing
 from proofpages.run.kept.brief import KeepError
 from proofpages.run.kept.entries import Entry
 from proofpages.run.kept.files import note_files
+from proofpages.run.kept.fingerprints import Fingerprint
 from proofpages.run.kept.reach import (
     ARGUMENTS,
     FUNCTION,
@@ -29,24 +31,12 @@ from proofpages.run.kept.reach import (
 )
 from proofpages.run.kept.running import Ran, watch_functions
 from proofpages.run.kept.values import Encoder, NotPlain
+from proofpages.run.kernels.generators import positions
+from proofpages.run.kernels.settings import settings
 from proofpages.run.outputs.cleaning import Scrubber
 
 if TYPE_CHECKING:
     from proofpages.run.kept.calls import Call
-
-_PLAIN = (
-    "Return plain data: numbers, text, containers, dataclasses defined outside the function, "
-    "arrays, tensors or DataFrames."
-)
-# What to return in place of an object that has this attribute.
-_INSTEAD = {
-    "get_weights": "Return model.get_weights(), and give them to a new model with set_weights().",
-    "state_dict": "Return model.state_dict(), and give it to a new model with load_state_dict().",
-    "history": "Return its .history, which is a dict.",
-    "savefig": "Return the numbers, and draw them outside the function. Or only show the figure.",
-    "__next__": "Return a list of its items.",
-    "fit": "Return its predictions, or the fitted arrays, such as .coef_.",
-}
 
 
 def compute(call: "Call", run: Callable[[], Any]) -> tuple[Entry, dict[str, bytes]]:
@@ -54,6 +44,7 @@ def compute(call: "Call", run: Callable[[], Any]) -> tuple[Entry, dict[str, byte
     before, entry = call.reach, Entry(call.name, {})
     reachable = [before.node(label) for label in before.used(None)]
     _refuse_unknown(call, before.used({call.own_code}))
+    given = _each_argument(call)
     own = [each for node in reachable for each in node.hasher.generators]
     # Or the files that a cached function read earlier would go unseen.
     for cached in (each for node in reachable for each in node.hasher.caches):
@@ -62,7 +53,8 @@ def compute(call: "Call", run: Callable[[], Any]) -> tuple[Entry, dict[str, byte
     logs = Path(PROBE.journal.path).parent if call.is_for_a_page else None
     try:
         with (
-            generators.left_as_found(own, entry.generators, seeded_on_import=call.is_for_a_page),
+            _left_as_found(call, own),
+            generators.watch_draws(entry.generators, seeded_on_import=call.is_for_a_page),
             showing.capture(call.shell, logs) as events,
             PROBE.part() as seen,
             watch_functions() as ran,
@@ -76,7 +68,7 @@ def compute(call: "Call", run: Callable[[], Any]) -> tuple[Entry, dict[str, byte
     ran.started_workers |= any(node.hasher.has_workers for node in reachable)
     labels = _used(before, ran)
     _refuse_unknown(call, labels)
-    _refuse_changes(call, labels)
+    _refuse_changes(call, labels, given)
     secrets = _secret_globals(call, labels)
     entry.names = {x: before.node(x).fingerprint.stored() for x in labels if x not in secrets}
     privacy, private = Privacy(call.present), set[Input]()
@@ -96,17 +88,28 @@ def compute(call: "Call", run: Callable[[], Any]) -> tuple[Entry, dict[str, byte
     return entry, files | {"shown.json": json.dumps(shown).encode()}
 
 
+@contextmanager
+def _left_as_found(call: "Call", own_generators: list[Any]) -> Iterator[None]:
+    """A reused call draws no random number and changes no setting, so neither may this one."""
+    restores = [*positions(own_generators, seeded_on_import=call.is_for_a_page), *settings()]
+    try:
+        yield
+    finally:
+        for restore in restores:
+            restore()
+
+
 def _files_of(call: "Call", value: Any) -> dict[str, bytes]:
     encoder = Encoder()
     try:
         tree = encoder.encode(value)
     except RecursionError:
-        raise KeepError(f"the result of `{call.name}` contains itself\n{_PLAIN}") from None
+        raise KeepError(f"the result of `{call.name}` contains itself\n{remedies.PLAIN}") from None
     except NotPlain as error:
         where = f" at result{''.join(reversed(error.steps))}" if error.steps else ""
-        problem = f"`{call.name}` returned a {type(error.value).__name__}{where}"
-        remedies = (text for name, text in _INSTEAD.items() if hasattr(error.value, name))
-        raise KeepError(f"{problem}, which cannot be kept\n{next(remedies, _PLAIN)}") from None
+        problem = f"`{call.name}` returned {remedies.kind_of(error.value)}{where}"
+        remedy = remedies.to_return(error.value)
+        raise KeepError(f"{problem}, which cannot be kept\n{remedy}") from None
     files = {"value.json": json.dumps(tree, separators=(",", ":")).encode()}
     for number, array in enumerate(encoder.arrays):
         buffer = io.BytesIO()
@@ -172,23 +175,40 @@ def _secret_globals(call: "Call", labels: list[str]) -> dict[str, str]:
     return secrets
 
 
+def _each_argument(call: "Call") -> dict[str, Fingerprint]:
+    return {name: call.new_hasher().fingerprint(value) for name, value in call.given.items()}
+
+
 def _refuse_unknown(call: "Call", labels: list[str]) -> None:
     for label in labels:
-        if kind := call.reach.node(label).fingerprint.unknown:
-            where = in_words(label)
-            raise KeepError(
-                f"`{call.name}` uses a {kind} in {where}, whose changes cannot be seen\n"
-                "Make it inside the function, from plain data or a file's name."
-            )
+        kind, where = call.reach.node(label).fingerprint.unknown, in_words(label)
+        if not kind:
+            continue
+        for name, fingerprint in _each_argument(call).items() if label == ARGUMENTS else ():
+            if fingerprint.unknown:
+                kind, where = fingerprint.unknown, f"its argument `{name}`"
+        raise KeepError(
+            f"`{call.name}` uses {kind} in {where}, whose changes cannot be seen\n"
+            "Make it inside the function, from plain data or a file's name."
+        )
 
 
-def _refuse_changes(call: "Call", labels: list[str]) -> None:
+def _refuse_changes(call: "Call", labels: list[str], given: dict[str, Fingerprint]) -> None:
+    """`given` holds each argument as it was before the call."""
+    for name, now in _each_argument(call).items():
+        if now.exact != given[name].exact:
+            _refuse_change(call, f"its argument `{name}`", call.given[name])
     after = call.new_reach()
-    for label in sorted(labels, key=lambda label: label != ARGUMENTS):
-        now, then = after.node(label).fingerprint, call.reach.node(label).fingerprint
-        if label != FUNCTION and now.exact != then.exact:
-            raise KeepError(
-                f"`{call.name}` changed {in_words(label)} in place, which would not happen when "
-                "its result is reused\nMake a copy inside the function, and return that. Of a "
-                "model, return the weights: get_weights() or state_dict()."
-            )
+    for label in labels:
+        if label in (FUNCTION, ARGUMENTS):
+            continue
+        then = call.reach.node(label)
+        if after.node(label).fingerprint.exact != then.fingerprint.exact:
+            _refuse_change(call, in_words(label), then.value)
+
+
+def _refuse_change(call: "Call", what: str, value: Any) -> None:
+    problem = f"`{call.name}` changed {what} in place"
+    raise KeepError(
+        f"{problem}, which would not happen when its result is reused\n{remedies.to_do(value)}"
+    )

@@ -45,7 +45,11 @@ def keep(function: Callable[..., Any] | None = None, *, limit_mb: float = LIMIT_
                 f"`{name}` is kept, and was called from a worker\n"
                 "Keep the function that starts the workers instead."
             )
-        arguments = inspect.signature(function).bind(*args, **options)
+        signature = inspect.signature(function)
+        try:
+            arguments = signature.bind(*args, **options)
+        except TypeError as error:
+            raise TypeError(f"{name}(): {error}") from None
         arguments.apply_defaults()
         _calling.append(name)
         try:

@@ -16,7 +16,8 @@ from typing import Any
 from proofpages.disk import digest, write_atomically
 from proofpages.run.kept.brief import Brief, KeepError
 
-FORMAT = 1
+# Formats 1 and 2 differ only in how they take fingerprints.
+FORMAT = 2
 FOLDER = "kept"
 FILE_NAME = re.compile(r"\w+-[0-9a-f]{8}-[0-9a-f]{12}\.(json|npz)")
 DAMAGE = (OSError, ValueError, KeyError, TypeError, AttributeError, EOFError, zipfile.BadZipFile)
@@ -67,7 +68,7 @@ def listed(folder: Path, start: str = "") -> Iterator[Path]:
 def read(path: Path) -> Entry:
     """Returns the entry in a JSON file. Raises one of DAMAGE if it cannot."""
     fields = json.loads(path.read_bytes())
-    if fields["format"] != FORMAT:
+    if fields["format"] not in (1, FORMAT):
         problem = f"the kept result {path.name} has format {fields['format']}"
         raise KeepError(f"{problem}, which this release cannot read\nUpgrade Proofpages.")
     return Entry(**fields)

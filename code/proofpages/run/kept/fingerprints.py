@@ -15,15 +15,16 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from types import FunctionType, MappingProxyType, MethodType, ModuleType
+from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from proofpages.disk import digest
-from proofpages.run.kept.code import is_users
+from proofpages.run.kept.code import code_digest, is_users
 from proofpages.run.kept.generators import own_state
-from proofpages.run.kept.values import Encoder, NotPlain
+from proofpages.run.kept.remedies import kind_of
+from proofpages.run.kept.values import Encoder
 
 _DEVICE = re.compile(r"(cpu|cuda|mps|xpu|gpu)(:\d+)?")
 # What holds no data: only its type counts.
@@ -103,11 +104,15 @@ class Hasher(Encoder):
     def fingerprint(self, value: Any) -> Fingerprint:
         try:
             tree = self.encode(value)
-        except (RecursionError, NotPlain):
-            tree, self.unknown = None, type(value).__name__
+        except Exception:  # Any library's own code may have run, and failed.
+            tree, self.unknown = None, kind_of(value)
         rough = digest(json.dumps(tree))
         exact = rough if self.is_portable else digest(rough + self.digits.hexdigest())
         return Fingerprint(exact, rough, self.arrays, self.unknown)
+
+    def code_digest(self, code: CodeType) -> str:
+        """Returns the digest of a function's code."""
+        return code_digest(code)
 
     def encode(self, value: Any) -> Any:
         if type(value) is float and math.isfinite(value) and len(self.arrays) < _MOST_SKETCHES:
@@ -194,12 +199,16 @@ class Hasher(Encoder):
         if callable(value) and "__wrapped__" in getattr(value, "__dict__", ()):
             self.caches += [value] if hasattr(value, "cache_clear") else []
             return self._wrapped(value.__wrapped__)
-        if kind.__name__.endswith(_WORKERS) and not is_users(vars(sys.modules[kind.__module__])):
+        if self._runs_workers(value):
             self.has_workers = True
             return None
         if isinstance(value, _STATELESS) or _is_for_printing(value):
             return None
         return self._reduced(value)
+
+    def _runs_workers(self, value: Any) -> bool:
+        kind = type(value)
+        return kind.__name__.endswith(_WORKERS) and not is_users(vars(sys.modules[kind.__module__]))
 
     def _reduced(self, value: Any) -> Any:
         try:
@@ -209,14 +218,18 @@ class Hasher(Encoder):
             reducer = sys.modules["copyreg"].dispatch_table.get(type(value))
             parts = reducer(value) if reducer else value.__reduce_ex__(4)
         except Exception:
-            self.unknown = type(value).__name__
+            self.unknown = kind_of(value)
             return None
         if isinstance(parts, str):
             return parts
         _, arguments, state, items, pairs = [*parts, None, None, None][:5]
+        return [arguments, self._counted(value, state), list(items or ()), list(pairs or ())]
+
+    def _counted(self, value: Any, state: Any) -> Any:
+        """Returns the part of an object's state that counts."""
         if isinstance(state, dict):
-            state = {k: v for k, v in state.items() if not str(k).endswith("_version")}
-        return [arguments, state, list(items or ()), list(pairs or ())]
+            return {k: v for k, v in state.items() if not str(k).endswith("_version")}
+        return state
 
 
 @cache

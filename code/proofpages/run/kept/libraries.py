@@ -45,13 +45,13 @@ def _torch(torch: Any, value: Any) -> Parts:
 
 
 def _tensorflow(tf: Any, value: Any) -> Parts:
-    if isinstance(value, tf.Variable | tf.Tensor) and hasattr(value, "numpy"):
-        return "tensorflow.Tensor", [np.asarray(value.numpy(), _objects_for_text(tf, value))]
-    return _UNKNOWN
-
-
-def _objects_for_text(tf: Any, tensor: Any) -> type | None:
-    return object if tensor.dtype == tf.string else None
+    if not isinstance(value, tf.Variable | tf.Tensor) or not hasattr(value, "numpy"):
+        return _UNKNOWN
+    # Such a tensor is only a handle, as that of a dataset is.
+    if not value.dtype.is_numpy_compatible:
+        return _UNKNOWN
+    dtype = object if value.dtype == tf.string else None
+    return "tensorflow.Tensor", [np.asarray(value.numpy(), dtype)]
 
 
 def _jax(jax: Any, value: Any) -> Parts:

@@ -9,7 +9,7 @@ import dataclasses
 import re
 import sys
 from collections import Counter, deque
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -17,8 +17,9 @@ from typing import Any
 
 from proofpages.run.kept import code as source
 from proofpages.run.kept.fingerprints import Fingerprint, Hasher, closure_of
+from proofpages.run.kernels.settings import chosen_precisions
 
-ARGUMENTS, FUNCTION, STEP = "arguments", "function", " > "
+ARGUMENTS, FUNCTION, PRECISION, STEP = "arguments", "function", "precision", " > "
 _UNSET = "<not set>"
 # Code that uses one of these may read a name that it does not spell as one.
 _BY_ANY_NAME = {"vars", "__dict__", "getattr"}
@@ -43,18 +44,15 @@ class Node:
 
 class Reach:
     def __init__(
-        self,
-        function: Any,
-        arguments: dict[str, Any],
-        roots: Sequence[str],
-        secrets: Collection[str],
+        self, function: Any, arguments: dict[str, Any], new_hasher: Callable[[], Hasher]
     ) -> None:
-        self.roots, self.secrets = roots, secrets
+        self.new_hasher = new_hasher
         self.nodes: dict[str, Node] = {}
         # For each label: its value, whether that is code to look into, and the code on the way.
         self.known: dict[str, tuple[Any, bool, tuple[Any, ...]]] = {
             ARGUMENTS: (arguments, False, ()),
             FUNCTION: (function, False, ()),
+            PRECISION: (chosen_precisions(), False, ()),
         }
 
     def node(self, label: str) -> Node:
@@ -69,7 +67,7 @@ class Reach:
         found: dict[str, bool] = {}
         modules: dict[str, bool] = {}
         attributes: set[str] = set()
-        waiting = deque((label, ran is None) for label in (FUNCTION, ARGUMENTS, *also))
+        waiting = deque((label, ran is None) for label in (FUNCTION, ARGUMENTS, PRECISION, *also))
         while waiting:
             label, is_unseen = waiting.popleft()
             if label not in found or is_unseen > found[label]:
@@ -90,11 +88,11 @@ class Reach:
         if above:
             self.node(above)
         value, is_code, way = self.known.get(label) or (_global(label), False, ())
-        hasher = Hasher(self.roots, self.secrets)
+        hasher = self.new_hasher()
         content = value
         if is_code and isinstance(value, FunctionType):
             defaults = [value.__defaults__, value.__kwdefaults__]
-            content = [source.code_digest(value.__code__), defaults, closure_of(value)]
+            content = [hasher.code_digest(value.__code__), defaults, closure_of(value)]
         elif is_code and isinstance(value, type):
             content = _class_content(value)
         node = Node(value, hasher.fingerprint(content), hasher)
@@ -216,6 +214,8 @@ def in_words(label: str) -> str:
     """Returns a label as a message gives it."""
     if label == ARGUMENTS:
         return "its arguments"
+    if label == PRECISION:
+        return "a library's default precision"
     if label.startswith(FUNCTION) and label.count(STEP) <= 1:
         return "its code"
     first, *steps = label.split(STEP)

@@ -21,6 +21,13 @@ class Ran:
 
 _watching: list[Ran] = []
 _FORKS = ("os.fork", "os.forkpty")
+# The modules that hand work to another process, or to a thread that began before the trace.
+# The rest of multiprocessing and joblib runs without any worker, under tqdm or scikit-learn.
+_DISPATCHERS = (
+    *("multiprocessing.popen_", "multiprocessing.pool", "concurrent.futures.process"),
+    *("joblib.externals.loky.process_executor", "joblib.externals.loky.reusable_executor"),
+    *("dask.", "distributed.", "ray."),
+)
 
 
 @cache
@@ -50,7 +57,7 @@ def watch_functions() -> Iterator[Ran]:
         name = namespace.get("__name__")
         if name not in whose:
             whose[name] = is_users(namespace)
-            ran.started_workers |= str(name).startswith(("multiprocessing.", "joblib.", "dask."))
+            ran.started_workers |= str(name).startswith(_DISPATCHERS)
         if whose[name] and _watching:
             ran.code[frame.f_code] = namespace
         return own(frame, event, argument) if own else None

@@ -113,7 +113,7 @@ class Encoder:
         home = f"{kind.__module__}:{kind.__qualname__}"
         if isinstance(value, enum.Enum):
             name, parts = "enum", value.value
-        elif isinstance(value, tuple) and hasattr(kind, "_fields"):
+        elif isinstance(value, tuple) and hasattr(kind, "_make"):
             name, parts = "namedtuple", dict(zip(kind._fields, value, strict=True))
         elif dataclasses.is_dataclass(kind) and not isinstance(value, dict):
             fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(kind)}

@@ -5,16 +5,15 @@ Nothing is copied: a checkpoint holds the very objects, so a change made in plac
 
 import gc
 import io
-import os
 import sys
 import weakref
 from dataclasses import dataclass
-from functools import partial
 from types import FunctionType, ModuleType
 from typing import Any
 
 from proofpages.run.inputs.callers import owner
 from proofpages.run.kernels.generators import Restore, positions
+from proofpages.run.kernels.settings import settings
 
 # How far below a name to look for something that acts when it is freed.
 _DEPTH, _MOST_LOOKED_AT = 3, 10_000
@@ -44,7 +43,7 @@ class Checkpoints:
         names = dict(vars(sys.modules["__main__"]))
         if previous := self.kept.get(cell - 1):
             self._look_at_unbound(previous.names, names)
-        restores = [*positions(_reachable(names)), *_settings()]
+        restores = [*positions(_reachable(names)), *settings()]
         self.kept = {at: each for at, each in self.kept.items() if oldest <= at < cell}
         self.kept[cell] = _Checkpoint(names, restores)
         return " ".join(["held"] * self.has_held + ["delayed"] * self.has_delayed)
@@ -101,17 +100,6 @@ def _reachable(names: dict[str, Any]) -> list[object]:
         if owner(space.get("__file__") or "<none>") == "user":
             spaces[id(space)] = space
     return [value for space in spaces.values() for value in space.values()]
-
-
-def _settings() -> list[Restore]:
-    """The folder, and Matplotlib's style, which is what an edit to a plot most often changes."""
-    restores: list[Restore] = [partial(os.chdir, os.getcwd())]
-    if matplotlib := sys.modules.get("matplotlib"):
-        # As a plain dict, since its own methods would choose a backend.
-        style = dict(dict.items(matplotlib.rcParams))
-        del style["backend"], style["interactive"]
-        restores.append(partial(dict.update, matplotlib.rcParams, style))
-    return restores
 
 
 CHECKPOINTS = Checkpoints()

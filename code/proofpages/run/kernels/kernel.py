@@ -18,17 +18,18 @@ from proofpages.run.inputs.journal import Act
 from proofpages.run.inputs.probe import PROBE
 from proofpages.run.kernels import plots, shifting
 from proofpages.run.kernels.descriptors import flush_descriptors
+from proofpages.run.kernels.generators import SHARED
 from proofpages.run.kernels.imports import HEAVY, ImportHook
 
 # What to do with each of these modules, once it is imported and the post has begun.
 _SET_UP = {
-    "numpy.random": lambda module: module.seed(0),
-    "tensorflow": lambda module: module.random.set_seed(0),
-    "torch": lambda module: module.manual_seed(0),
+    **{name: SHARED[name].start for name in ("numpy.random", "tensorflow", "torch")},
     "matplotlib.backend_bases": lambda module: plots.watch(
         module, partial(PROBE.note, Act.PLOTTED)
     ),
 }
+# Of all that the slow packages bring with them, Rich alone draws a number as it is imported.
+_IMPORTED_EARLY = (*HEAVY, "rich.style")
 _PR_SET_CHILD_SUBREAPER = 36
 _SETTINGS = Config(
     # The runner reads the two descriptors itself, after each cell, so their order is fixed.
@@ -65,7 +66,7 @@ def _seeded(name: str) -> Iterator[None]:
     # It may be half imported itself.
     numpy_state = numpy.get_state() if numpy and hasattr(numpy, "get_state") else None
     yield
-    if name in HEAVY:
+    if name in _IMPORTED_EARLY:
         # A forked kernel imported this long before, so importing must not use up random numbers.
         random.setstate(state)
         if numpy and numpy_state:
@@ -125,7 +126,9 @@ def main(connection_file: str, root: str, journal: str, readings: str) -> None:
         PROBE.begin(root, journal)
 
     app.shell.events.register("pre_run_cell", begin)
-    hook = ImportHook(lambda path: owner(path) == "user", _seeded, also=[*HEAVY, *_SET_UP])
+    hook = ImportHook(
+        lambda path: owner(path) == "user", _seeded, also=[*_IMPORTED_EARLY, *_SET_UP]
+    )
     hook.on_missing = PROBE.not_found
     hook.install()
     app.start()

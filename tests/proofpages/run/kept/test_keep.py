@@ -263,9 +263,11 @@ print(read())
 
 REFUSED = {
     "@keep\ndef f(): return {'a': [object()]}\nf()": "at result['a'][0], which cannot be kept",
-    "@keep\ndef f(x): x.append(1)\nf([])": "`f` changed its arguments in place",
+    "@keep\ndef f(x): x.append(1)\nf([])": "`f` changed its argument `x` in place",
     "log = []\n@keep\ndef f(): log.append(1)\nf()": "`f` changed `log` in place",
-    "g = (n for n in [1])\n@keep\ndef f(): return next(g)\nf()": "`f` uses a generator in `g`",
+    "g = (n for n in [1])\n@keep\ndef f(): return next(g)\nf()": (
+        "`f` uses an object of type `generator` in `g`"
+    ),
     "import os\n@keep(limit_mb=0.1)\ndef f(): return os.urandom(200_000)\nf()": (
         "takes 0.2 MB, and the limit is 0.1 MB"
     ),
@@ -285,6 +287,25 @@ def test_what_cannot_be_kept_gets_a_message(blog):
     for message in REFUSED.values():
         assert message in text
     assert not blog.files("tests/records")
+
+
+def test_a_raised_limit_computes_nothing_again(blog):
+    code = "import os, proofpages\n@proofpages.keep(limit_mb=0.1)\ndef f():\n"
+    blog.post("fit", cell(code + "    return os.urandom(200_000)\nlen(f())"))
+    assert "write @keep(limit_mb=1)" in blog.accept(expect=1).text
+    computed_first = results(blog, ".cache/proofpages/kept")
+    blog.edit(f"{POSTS}/fit.md", "0.1", "1").accept()
+    assert results(blog) == computed_first
+
+
+def test_a_library_that_only_the_function_imports_counts_as_seeded_like_any_other(blog):
+    pytest.importorskip("torch")
+    code = "import proofpages\n@proofpages.keep\ndef f():\n    import torch\n"
+    blog.post("fit", cell(code + "    return torch.rand(1).item()\n") + cell("f()")).build()
+    blog.edit(f"{POSTS}/fit.md", "\nf()", "\nimport torch\nf()").build()
+    assert len(results(blog, ".cache/proofpages/kept")) == 1
+    blog.edit(f"{POSTS}/fit.md", "\nf()", "\ntorch.manual_seed(5)\nf()").build()
+    assert len(results(blog, ".cache/proofpages/kept")) == 2
 
 
 def test_quartos_cache_option_points_to_keep(blog):

@@ -69,6 +69,7 @@ def test_forked_and_fresh_kernels_agree(blog):
     body = cell("""
         import os, random
         print(random.random(), list({"a", "b", "c", "d"}), os.environ.get("KERAS_BACKEND"))
+        import rich.console  # Keras imports it too.
         import keras, numpy, tensorflow as tf
         import matplotlib.pyplot as plt
         print(random.random(), numpy.random.rand(), float(tf.random.normal(())))

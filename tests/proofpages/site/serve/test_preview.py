@@ -144,6 +144,30 @@ def test_a_kept_function_is_computed_once_for_a_preview_and_its_clean_run(post):
     assert len(post.training.kernels) == 2
 
 
+def test_a_preview_takes_the_record_of_a_kept_function_whose_cell_hides_output(blog, tmp_path):
+    kept = "import proofpages\n@proofpages.keep\ndef fit():\n    print('noise')\n    return 7"
+    cells = cell(kept), cell("n = fit() + 1", output=False), cell("print('is', n)")
+    blog.post("a", "".join(cells)).accept()
+    clone = blog.copy(tmp_path / "clone")
+    with serving(clone.edit(f"{POSTS}/a.md", "+ 1", "+ 2")) as server:
+        server.shows("a", "<samp>is 9")
+        clone.edit(f"{POSTS}/a.md", "+ 2", "+ 3")
+        assert PREVIEW in server.shows("a", "<samp>is 10")
+    assert not clone.files(".cache/proofpages/kept")
+
+
+def test_without_forking_a_library_that_the_edited_cell_imports_starts_afresh(blog):
+    blog.env["PROOFPAGES_FORK"] = "0"
+    last = "import numpy, matplotlib as mpl\n"
+    last += "print('v1', numpy.random.rand(), mpl.rcParams['font.size'])\nmpl.rc('font', size=3)"
+    with serving(blog.post("a", cell("n = 1") + cell(last))) as server:
+        before = printed(server.shows("a", "<samp>v1"))[-1]
+        blog.edit(f"{POSTS}/a.md", "'v1'", "'v2'")
+        page = server.shows("a", "<samp>v2")
+    assert PREVIEW in page
+    assert printed(page)[-1] == before.replace("v1", "v2")
+
+
 def test_changed_data_runs_from_the_cell_that_read_it(post, server):
     server.blog.write({"data/first.txt": "a", "data/last.txt": "x"})
     read = "open('../../../data/{}.txt').read()".format
