@@ -37,7 +37,7 @@ def megabytes(pid):
 def wait_until_idle(pid, patience=60):
     """A server may show its first pages long before it has finished the rest."""
     server, end = psutil.Process(pid), time.monotonic() + patience
-    while server.cpu_percent(1) > 40 and time.monotonic() < end:
+    while server.cpu_percent(2) > 20 and time.monotonic() < end:
         continue
 
 
@@ -88,7 +88,7 @@ def served(root, tool=PROOFPAGES):
                 raise SystemExit(f"{command} ended:\n{log.read()[-3000:]}")
             if time.perf_counter() - start > patience:
                 raise TimeoutError(f"{tool.name}: {name} never showed {text}")
-            time.sleep(0.02)
+            time.sleep(max(0.02, (time.perf_counter() - start) / 100))
             with suppress(OSError, HTTPException), urlopen(address, timeout=patience) as answer:
                 shown.page = answer.read().decode()
         return time.perf_counter() - start

@@ -84,6 +84,13 @@ def _served(tool, root, entries, repeats, wanted):
                     steps["that cell alone"].append((float(took[1]), 0))
                 if seconds > SERVED_PATIENCE:
                     break
+        if "served-prose" in wanted and not edited.cells:
+            # Each edit meets whatever the one before has left to do.
+            for turn in range(2 * repeats + 1, 6 * repeats + 3):
+                time.sleep(3 * rng.random())
+                seconds = shown(edited.name, _edit(tool, root, edited, "prose", turn), STALE_AFTER)
+                steps["prose edit within 3 s of the last, served"].append((seconds, megabytes(pid)))
+                print(f"{tool.name}, edit after edit: {seconds:.2f} s", file=sys.stderr)
     return steps
 
 

@@ -6,7 +6,6 @@ The next build deletes it, in a thread: a thousand pages take a second.
 import shutil
 import tempfile
 import threading
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,8 @@ from proofpages.site.host import BasePlugin, clean_directory, event_priority
 class PreviousSite(BasePlugin):
     def __init__(self, site: Path, cache: Path, *, serving: bool) -> None:
         self.site, self.serving = site, serving
-        self.store = cache / "old-site" / ("served" if serving else digest(str(site)))
+        # A server's site is often on another disk than the project. MkDocs spares hidden folders.
+        self.store = site / ".old-site" if serving else cache / "old-site" / digest(str(site))
         self.older = list(self.store.glob("*"))
         self.deleting = threading.Thread(target=self._delete_older)
         self.aside: Path | None = None
@@ -36,11 +36,7 @@ class PreviousSite(BasePlugin):
             self.store.mkdir(parents=True, exist_ok=True)
             self.aside = Path(tempfile.mkdtemp(dir=self.store))
             for path in entries:
-                if self.serving:
-                    with suppress(OSError):  # A preview is not worth a copy to another disk.
-                        path.rename(self.aside / path.name)
-                else:
-                    shutil.move(path, self.aside)
+                shutil.move(path, self.aside)
         self.all_moved = True
 
     # After the posts are converted and indexed: workers are forked only while there are no threads.
@@ -59,7 +55,12 @@ class PreviousSite(BasePlugin):
         self.built = False  # `--strict` fails a build after its last event.
 
     def on_shutdown(self) -> None:
-        if self.built or self.serving or not self.aside:
+        if not self.built and not self.serving:
+            self.put_back()
+
+    def put_back(self) -> None:
+        """Make the last site the site again."""
+        if not self.aside:
             return
         if self.all_moved:
             clean_directory(str(self.site))

@@ -6,6 +6,7 @@ page, browsers reload again.
 
 from contextlib import suppress
 from pathlib import Path
+from typing import cast
 
 from proofpages.findings import Fault
 from proofpages.posts.post import Post
@@ -13,6 +14,7 @@ from proofpages.posts.reading import read_post
 from proofpages.render.speaker_notes import is_deck
 from proofpages.run.progress import log
 from proofpages.site import host, theme
+from proofpages.site.previous_site import PreviousSite
 from proofpages.site.serve.build import ServedBuild
 
 
@@ -40,6 +42,7 @@ class PageAhead:
         files, config = build.links.files, build.config
         page = files.src_uris[post.uri].page
         assert isinstance(page, host.Post)
+        self.states = [(plugin, dict(vars(plugin))) for plugin in config.plugins.values()]
         build.take_up(post)
 
         if "thumbnail" not in post.meta:
@@ -65,6 +68,13 @@ class PageAhead:
         file = self.by_destination.get(path)
         is_static = file is not None and not file.is_documentation_page()
         return path == self.path or (is_static and (self.site / path).is_file())
+
+    def undo(self, rebuild: host.MkDocsConfig) -> None:
+        """Go back to the last build, from a rebuild that was ended before it wrote anything."""
+        cast(PreviousSite, rebuild.plugins["proofpages/previous-site"]).put_back()
+        # MkDocs keeps some plugins from build to build, and they keep the newest one's objects.
+        for plugin, state in self.states:
+            vars(plugin).update(state)
 
     def is_confirmed(self) -> bool:
         """Whether the rebuild has written the same page."""

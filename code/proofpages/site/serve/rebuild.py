@@ -32,8 +32,8 @@ class Rebuild(host.BasePlugin):
         self.failure = ""
         # While the rebuild is put off: which files of the last site still hold.
         self.is_current: Callable[[str], bool] | None = None
-        self.has_begun = False
-        # Whether the site has its other files, and the newest build has read every page.
+        self.was_put_off = self.has_begun = False
+        # Whether every page has been read, and the site has its other files.
         self.has_read_all = False
         self.files = Files([])
         self.written: set[str] = set()
@@ -53,7 +53,7 @@ class Rebuild(host.BasePlugin):
             return self.outdated or not all(map(is_current, pages))
 
         with self.news:
-            self.is_current, self.has_read_all = is_current, True
+            self.is_current, self.was_put_off = is_current, True
             self.news.notify_all()
             self.news.wait_for(lambda: self.outdated or self.wanted, _SECONDS_TO_ASK)
             self.news.wait_for(is_needed, _SECONDS_TO_LOAD)
@@ -65,7 +65,7 @@ class Rebuild(host.BasePlugin):
                 self.over = True
                 self.news.notify_all()
                 return
-            self.has_begun, self.has_read_all = True, False
+            self.has_begun = True
         said: list[logging.LogRecord] = []
         try:
             with listening(logging.ERROR, said.append), suppress(_Outdated):
@@ -89,7 +89,7 @@ class Rebuild(host.BasePlugin):
 
     def wait_for_pages(self) -> None:
         with self.news:
-            self.news.wait_for(lambda: self.over or self.has_read_all)
+            self.news.wait_for(lambda: self.over or self.has_read_all or self.is_current)
 
     def wait_for(self, path: str) -> None:
         with self.news:
@@ -103,9 +103,24 @@ class Rebuild(host.BasePlugin):
         is_copied = path in self.held and self.held[path].inclusion.is_included()
         return is_copied or path in self.written
 
-    def on_pre_page(self, page: Page, /, *, config: MkDocsConfig, files: Files) -> None:
+    def _end_if_outdated(self, *_: Any, **__: Any) -> None:
         if self.outdated:
             raise _Outdated
+
+    # Each of these comes before a step whose time grows with the blog.
+    @event_priority(-20)
+    def _before_reading(self, files: Files, /, **_: Any) -> None:
+        self._end_if_outdated()
+
+    @event_priority(-45)
+    def _before_the_blog(self, files: Files, /, **_: Any) -> None:
+        self._end_if_outdated()
+
+    on_files = host.CombinedEvent(_before_reading, _before_the_blog)
+    on_nav = _end_if_outdated
+
+    def on_pre_page(self, page: Page, /, *, config: MkDocsConfig, files: Files) -> None:
+        self._end_if_outdated()
         self.files = files
 
     # First, before any plugin can read the list of pages.
@@ -113,8 +128,8 @@ class Rebuild(host.BasePlugin):
     def on_page_context(self, context: Any, /, *, page: Page, **_: Any) -> None:
         if self.over:  # A page is written ahead of the next rebuild.
             return
-        if self.outdated:
-            raise _Outdated
+        if self.pages:
+            self._end_if_outdated()
         queue: Any = context["pages"]  # the very list that MkDocs is working through
         with self.news:
             if self.pages:

@@ -6,15 +6,14 @@ MkDocs would hold every request until it has written all pages, and for ever if 
 import gc
 import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from html import escape
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from proofpages.disk import write_atomically
 from proofpages.posts.file_types import FORMS, form_of
-from proofpages.posts.post import Post
 from proofpages.site.build import Build
 from proofpages.site.host import LiveReloadServer, MkDocsConfig, has_unknown_plugins
 from proofpages.site.serve.build import ServedBuild
@@ -52,7 +51,10 @@ class Answering:
         self.current: Rebuild | None = None
         # Always the same thread, or each would keep a build's worth of freed memory to itself.
         self.thread = ThreadPoolExecutor(1, "rebuild")
+        self.working: list[Future[None]] = []
         self.settings = Path(config.config_file_path)
+        # Whether the site and the newest build can take a page ahead.
+        self.is_sound = True
         self.changes = Changes(server, config) if wanted("page-ahead") else None
         self.take_part(config)
         server.builder = self._rebuild
@@ -70,44 +72,50 @@ class Answering:
     def stop(self) -> None:
         if self.current:
             self.current.end()
+        wait(self.working)
 
     def _rebuild(self) -> None:
         """Browsers reload when this returns."""
+        last = self.current
         is_early = self.early_with and self.early_with == state_of(self.settings)
         changed = self.changes.take() if self.changes else set()
         is_one_post = is_early and sum(form_of(path) in FORMS for path in changed) == 1
-        if is_one_post and self.current:
-            self.current.wait_for_pages()  # which is quicker than to begin again
+        if is_one_post and last and not last.was_put_off:
+            last.wait_for_pages()  # which is quicker than to begin again
         self.stop()
-        edited = self._edited_post(changed) if is_one_post else None
         self.current = rebuild = Rebuild()
         if is_early:
-            self.thread.submit(self._run, rebuild, edited)
+            self.working = [self.thread.submit(self._run, rebuild, changed)]
             rebuild.wait_for_pages()
         else:
-            self._run(rebuild, None)
+            self._run(rebuild, set())
 
-    def _edited_post(self, changed: set[Path]) -> Post | None:
-        """Returns the post whose text is all that changed, if its page can be written ahead."""
-        last, build = self.current, self.newest()
-        if last and (last.failure or not last.has_read_all):
-            return None
-        uri = only_file(changed, build)
-        return with_new_text(build, uri) if uri and isinstance(build, ServedBuild) else None
-
-    def _run(self, rebuild: Rebuild, edited: Post | None) -> None:
-        ahead = None
-        # Whatever goes wrong here does so again in the rebuild, which reports it.
-        with suppress(Exception, SystemExit):
-            ahead = PageAhead(cast(ServedBuild, self.newest()), edited) if edited else None
+    def _run(self, rebuild: Rebuild, changed: set[Path]) -> None:
+        ahead = self._page_ahead(changed) if self.is_sound else None
         if ahead:
             rebuild.put_off(ahead.is_current)
         rebuild.run(self.build)
-        if ahead and not rebuild.outdated and (rebuild.failure or not ahead.is_confirmed()):
+        if not rebuild.has_begun:
+            self.is_sound = bool(ahead)
+            return
+        self.is_sound = rebuild.has_read_all and not rebuild.failure
+        if ahead and rebuild.outdated and not rebuild.has_read_all and not rebuild.failure:
+            ahead.undo(self.newest().config)
+            self.is_sound = True
+        elif ahead and not rebuild.outdated and (rebuild.failure or not ahead.is_confirmed()):
             self.ring()
-        if rebuild.has_begun:
-            # The build before is all cycles. It is collected once the browser has its page.
-            threading.Timer(0.3, gc.collect).start()
+        # The build before is all cycles. It is collected once the browser has its page.
+        threading.Timer(0.3, gc.collect).start()
+
+    def _page_ahead(self, changed: set[Path]) -> PageAhead | None:
+        """Writes the page of the post whose text is all that has changed, if there is one."""
+        build = self.newest()
+        # Whatever goes wrong here does so again in the rebuild, which reports it.
+        with suppress(Exception, SystemExit):
+            uri = only_file(changed, build)
+            if uri and isinstance(build, ServedBuild) and (post := with_new_text(build, uri)):
+                return PageAhead(build, post)
+        return None
 
     def _answer(self, environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
         if environ["PATH_INFO"].startswith("/livereload/"):

@@ -1,6 +1,8 @@
 """Under `mkdocs serve`, an edited post's page is written before the site is built again."""
 
+import random
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from urllib.error import HTTPError
 
@@ -67,6 +69,25 @@ def test_the_page_ahead_is_the_one_that_the_rebuild_writes(blog, site):
             assert (site.read(page), site.read(DOWNLOAD)) == (ahead, download)
         assert "Fresh3" in download
     assert "new.png" not in server.log.read_text()
+
+
+def test_edits_that_meet_a_rebuild_at_any_stage_end_in_the_right_site(blog):
+    rng = random.Random(0)
+    for number in range(150):
+        blog.post(f"p{number}", "Turn 0.", tags=["t"])
+    with serving(blog) as server, ThreadPoolExecutor() as threads:
+        server.shows("p7", "Turn 0.")
+        for turn in range(1, 8):
+            blog.post("p7", f"Turn {turn}.", tags=["t"])
+            server.shows("p7", f"Turn {turn}.")
+            page = server.get("blog/p7/")
+            assert "pp-end-tags" in page and page.rstrip().endswith("</html>")
+            assert "pp-post" in server.get("assets/proofpages/site.css")
+            threads.submit(server.get, "blog/p8/")  # which starts the rebuild at once
+            time.sleep(rng.random() / 3)
+        assert "Turn 7." in server.get(SEARCH)
+        assert server.get("blog/p7/") == page
+    assert "ERROR" not in server.log.read_text()
 
 
 def test_nothing_old_is_served_beside_a_page_ahead(blog, site):
