@@ -42,8 +42,9 @@ def check(args: Namespace) -> int:
     if args.since is None:
         return _check(args, None)
     from proofpages.drift.head_start import early_pool
+    from proofpages.run.kept.brief import Keeping
 
-    with early_pool(args.config, args.since) as pool:
+    with early_pool(args.config, args.since, Keeping.RECORDED) as pool:
         return _check(args, pool)
 
 
@@ -78,13 +79,15 @@ def _check(args: Namespace, pool: "Pool | None") -> int:
     return int(bool(findings))
 
 
-def _accept(config: Path, names: list[str], refresh: bool = False) -> int:
+def _accept(
+    config: Path, names: list[str], refresh: bool = False, pool: "Pool | None" = None
+) -> int:
     from proofpages.drift.accept import accept
     from proofpages.drift.archives import changes_since_saved, never_run
 
     scope = _scope(config, names)
     first_runs = never_run(scope.project, scope.posts)
-    findings = accept(scope, _say, refresh=refresh)
+    findings = accept(scope, _say, pool, refresh=refresh)
     for post in first_runs:
         for line in changes_since_saved(scope.project, post):
             _say(line)
@@ -96,7 +99,11 @@ def _accept(config: Path, names: list[str], refresh: bool = False) -> int:
 
 
 def accept(args: Namespace) -> int:
-    return _accept(args.config, args.posts, args.refresh)
+    from proofpages.drift.head_start import early_pool
+    from proofpages.run.kept.brief import Keeping
+
+    with early_pool(args.config, "HEAD", Keeping.COMPUTE) as pool:
+        return _accept(args.config, args.posts, args.refresh, pool)
 
 
 def new(args: Namespace) -> int:

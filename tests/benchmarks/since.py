@@ -24,7 +24,19 @@ def prepare(root):
     timed([COMMAND, "accept", "p0000"], root)
 
 
+def _alone(root):
+    """Seconds for the changed post's cells in a bare Python: the least that a check can take."""
+    start = "import gc, os, sys\ngc.disable()\nsys.path.append('code')"
+    start += "\nos.environ['MPLBACKEND'] = 'agg'"
+    end = "plt.savefig(os.devnull, format='png')\nos._exit(0)"
+    code = "\n".join([start, *corpora.tensorflow_posts(POSTS)[0].cells, end])
+    return timed([OURS / "python", "-c", code], root)[0]
+
+
 def report(root):
     full, since = (timed([COMMAND, "check", *more], root)[0] for more in ([], ["--since", "HEAD"]))
-    print("\n| Step | Full check | `check --since` | Ratio |\n|---|--:|--:|--:|")
-    print(f"| One post changed among {POSTS} | {full:.1f} s | {since:.1f} s | {since / full:.2f} |")
+    alone = _alone(root)
+    print("\n| Step | Full check | `check --since` | Ratio | That post alone | Ratio |")
+    print("|---|--:|--:|--:|--:|--:|")
+    figures = " | ".join(f"{seconds:.1f} s | {seconds / full:.2f}" for seconds in (since, alone))
+    print(f"| One post changed among {POSTS} | {full:.1f} s | {figures} |")

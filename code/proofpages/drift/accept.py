@@ -16,6 +16,7 @@ from proofpages.posts.post import Post
 from proofpages.run.inputs.kinds import Frozen, Kind
 from proofpages.run.inputs.present import Present
 from proofpages.run.kept import shelf
+from proofpages.run.kernels.pool import Pool
 from proofpages.run.matching.runs import Comparison, paired
 from proofpages.run.model import Allowance, Run, shown
 from proofpages.run.outputs.tracebacks import failures
@@ -35,7 +36,9 @@ class _Update:
     needs_measuring: bool
 
 
-def accept(scope: Scope, say: Callable[[str], None], *, refresh: bool) -> list[Finding]:
+def accept(
+    scope: Scope, say: Callable[[str], None], pool: Pool | None, *, refresh: bool
+) -> list[Finding]:
     """Write the records that changed. A post with a finding keeps the one it has."""
     project, findings = scope.project, list(scope.findings)
     posts = [post for post in scope.posts if post.needs_record]
@@ -46,6 +49,8 @@ def accept(scope: Scope, say: Callable[[str], None], *, refresh: bool) -> list[F
         say(line)
     with Tests(project, unless_passed=True) as tests:
         with closing(Runner(project)) as runner:
+            if pool:
+                runner.jobs.adopt(pool)
             runs = runner.start(posts, afresh=True)
             # A frozen post runs only if its record no longer holds, or if it is asked for by name.
             is_asked = scope.named and refresh
