@@ -1,8 +1,9 @@
 """What is wrong, where it is, and what to do about it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from pathlib import PurePath
 
 
 @dataclass(frozen=True, order=True)
@@ -28,6 +29,10 @@ class Finding:
     problem: str
     remedy: str
     detail: str = ""
+
+    def below(self, folder: PurePath) -> "Finding":
+        """Returns it with its path given from outside this folder."""
+        return replace(self, place=replace(self.place, path=(folder / self.place.path).as_posix()))
 
     def __str__(self) -> str:
         rest = [*self.detail.splitlines(), *self.remedy.splitlines()]

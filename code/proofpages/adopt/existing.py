@@ -10,6 +10,7 @@ from typing import Any
 
 from proofpages.disk import read_text
 from proofpages.findings import Fault, Place
+from proofpages.posts.conditions import look_up
 from proofpages.syntax import parse
 
 _MARKS = ("pyproject.toml", "setup.py", ".git")
@@ -47,10 +48,7 @@ class Existing:
 
     def setting(self, dotted: str) -> Any:
         """Returns a value of pyproject.toml, or None."""
-        value: Any = self.settings
-        for key in dotted.split("."):
-            value = value.get(key) if isinstance(value, dict) else None
-        return value
+        return look_up(self.settings, dotted)
 
     @property
     def uses_uv(self) -> bool:
@@ -85,16 +83,14 @@ class Existing:
     def requirements(self) -> list[str]:
         """Returns the lines with which pip installs the project, and what its tests need."""
         lines = ["-r requirements.txt"] if (self.root / "requirements.txt").is_file() else []
-        if self.setting("project") or self.setting("build-system") or self._has("setup.py"):
+        is_package = self.setting("project") or self.setting("build-system")
+        if is_package or (self.root / "setup.py").is_file():
             extras = ",".join(self.test_extras)
             lines.append(f"-e .[{extras}]" if extras else "-e .")
         for name in _FOR_TESTS:
             group = self.setting(f"dependency-groups.{name}") or []
             lines += [line for line in group if isinstance(line, str)]
         return list(dict.fromkeys(lines))
-
-    def _has(self, name: str) -> bool:
-        return (self.root / name).is_file()
 
     @property
     def branch(self) -> str:

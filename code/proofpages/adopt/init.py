@@ -7,14 +7,13 @@ from pathlib import Path
 
 from proofpages.adopt import inside, scaffold
 from proofpages.adopt.existing import Existing, is_project
-from proofpages.adopt.origin import LOCAL_WARNING, is_local, requirement
+from proofpages.adopt.origin import requirement
 from proofpages.disk import write_new
-from proofpages.findings import Finding, Place
 
 
 def init_blog(target: Path, source: str | None) -> list[str]:
     """Write a blog with one post at `target`, and return what to tell its owner."""
-    scaffold.refuse_existing_blog(target)
+    scaffold.refuse_target(target)
     tool = requirement(source)
     project = Existing(target) if is_project(target) else None
     given = (project and project.setting("project.name")) or target.resolve().name
@@ -33,11 +32,9 @@ def init_blog(target: Path, source: str | None) -> list[str]:
         make, requirements, lines = "make", "requirements.txt", [f"Started a blog in {target}."]
     write_new(target, files)
 
-    place = Place((target / requirements).as_posix(), scaffold.TOOL_LINE)
-    lines += [
-        str(Finding(place, *LOCAL_WARNING)) if is_local(tool) else f"{place}: installs {tool}",
-        "Next:",
-    ]
+    installs = f"{(target / requirements).as_posix()}:{scaffold.TOOL_LINE}: installs {tool}"
+    warnings = scaffold.out_of_reach(tool, target / requirements)
+    lines += [str(warnings[0]) if warnings else installs, "Next:"]
     if target.resolve() != Path.cwd():
         lines.append(f"  cd {shlex.quote(str(target))}")
     if project:  # This copy of the tool may lack the project's packages.

@@ -11,7 +11,8 @@ from typing import Any
 
 import yaml
 
-from proofpages.findings import UsageError
+from proofpages.adopt.origin import LOCAL_WARNING, is_local
+from proofpages.findings import Finding, Place, UsageError
 
 STARTER = Path(__file__).parent / "starter"
 AUTHORS = "blog/.authors.yml"
@@ -111,7 +112,17 @@ def common_files(settings: Settings, tool: str) -> Files:
     return starter_files("common", values)
 
 
-def refuse_existing_blog(target: Path) -> None:
+def out_of_reach(tool: str, requirements: Path) -> list[Finding]:
+    """Returns a finding if CI cannot install the tool as the file `requirements` names it."""
+    place = Place(requirements.as_posix(), TOOL_LINE)
+    return [Finding(place, *LOCAL_WARNING)] if is_local(tool) else []
+
+
+def refuse_target(target: Path, old: Path | None = None) -> None:
+    """Raises for a folder that holds a blog, or that lies inside the `old` site."""
+    if old and target.resolve().is_relative_to(old.resolve()):
+        problem = f"{target} is inside {old}, which is never changed."
+        raise UsageError(f"{problem} Give a folder beside it.")
     if (target / "mkdocs.yml").exists():
         raise UsageError(
             f"{target / 'mkdocs.yml'} exists, and nothing is ever overwritten. Give a new folder. "

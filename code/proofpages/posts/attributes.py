@@ -14,6 +14,11 @@ class Attributes:
     classes: tuple[str, ...] = ()
     values: Mapping[str, str] = field(default_factory=dict)
 
+    def without(self, *names: str) -> "Attributes":
+        """Returns them less the classes and values of these names."""
+        classes = tuple(name for name in self.classes if name not in names)
+        return Attributes(classes, {k: value for k, value in self.values.items() if k not in names})
+
     def braced(self, label: str = "") -> str:
         """Returns them as Python-Markdown reads them, or "" if there are none."""
         words = [f"#{label}"] if label else []

@@ -45,16 +45,15 @@ def without_marks(text: str) -> str:
 
 def as_claim(part: Span | Link, options: Options | None) -> Part:
     """Returns the claim that a span or link makes, with that part inside it; or else the part."""
-    values = dict(part.attributes.values)
-    if not options or "claim" not in values:
+    if not options or "claim" not in part.attributes.values:
         return part
     if not options.eval:
         remedy = "Remove `eval: false` from the front matter, or remove the claim."
         raise Fault.at(part.place, "a claim in a post that does not run", remedy)
-    expression = re.sub(r"\s*\n\s*", " ", values.pop("claim").strip())
+    expression = re.sub(r"\s*\n\s*", " ", part.attributes.values["claim"].strip())
     if not expression:
         raise Fault.at(part.place, "this claim has no expression", _HOW)
-    part.attributes = Attributes(part.attributes.classes, values)
+    part.attributes = part.attributes.without("claim")
     part.braces = part.attributes.braced(part.label)
     inner = part.inner if isinstance(part, Span) and not part.braces else [part]
     # No inline value can be a statement, so a stored run never takes one for the other.

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from proofpages.findings import Finding, nearest
-from proofpages.posts.attributes import Attributes
 from proofpages.posts.dialect import Dialect
 from proofpages.posts.looks import take_options
 from proofpages.posts.model import (
@@ -69,16 +68,10 @@ def _as(kind: type[D], div: Div) -> D:
     return made
 
 
-def _without(div: Div, *names: str) -> None:
-    classes = tuple(name for name in div.attributes.classes if name not in names)
-    values = {key: value for key, value in div.attributes.values.items() if key not in names}
-    div.attributes = Attributes(classes, values)
-
-
 def _take_title(div: Div, key: str, dialect: Dialect) -> None:
     if key in div.attributes.values:
         div.title = read_sentence(div.attributes.values[key], div.place, dialect)
-        _without(div, key)
+        div.attributes = div.attributes.without(key)
     elif div.inner and isinstance(div.inner[0], Heading):
         heading, *div.inner = div.inner
         div.title, div.label = heading.inner, div.label or heading.label
@@ -103,7 +96,7 @@ def _callout(div: Div, dialect: Dialect) -> Callout:
             callout.faults += (Finding(div.place, problem, f"Give {' or '.join(choices)}."),)
     callout.collapse, callout.appearance = chosen["collapse"], chosen["appearance"] or "default"
     callout.icon = chosen["icon"] != "false" and callout.appearance != "minimal"
-    _without(callout, *typed, *_CALLOUT_CHOICES)
+    callout.attributes = div.attributes.without(*typed, *_CALLOUT_CHOICES)
     _take_title(callout, "title", dialect)
     return callout
 
@@ -111,7 +104,7 @@ def _callout(div: Div, dialect: Dialect) -> Callout:
 def _tabs(div: Div) -> Tabs:
     """Each heading of the first one's level opens a tab."""
     tabs = _as(Tabs, div)
-    _without(tabs, "panel-tabset")
+    tabs.attributes = div.attributes.without("panel-tabset")
     level = next((block.level for block in div.inner if isinstance(block, Heading)), 0)
     top: list[Part] = []
     inside = top

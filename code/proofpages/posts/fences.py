@@ -75,13 +75,15 @@ def _plain(info: str, code: str, markup: str, typed: str, place: Place, dialect:
     return Fence(place, language, code, typed, "unchecked" in words)
 
 
+def fenced(info: str, code: str) -> str:
+    """Returns the code between marks that no line of it can end."""
+    marks = "`" * (max(map(len, re.findall("`{3,}", code)), default=2) + 1)
+    return f"{marks}{info}\n{code}\n{marks}"
+
+
 def _rewrite(fence: Fence, code: str) -> None:
-    """Gives the fence other code, between marks that no line of it can end."""
-    longest = max(map(len, re.findall("`{3,}", code)), default=2)
-    opening = fence.markdown.partition("\n")[0].lstrip("`~")
-    markup = "`" * (longest + 1)
-    fence.code = code
-    fence.markdown = f"{markup}{opening}\n{code}".removesuffix("\n") + f"\n{markup}"
+    info = fence.markdown.partition("\n")[0].lstrip("`~")
+    fence.code, fence.markdown = code, fenced(info, code.removesuffix("\n"))
 
 
 def _fill_in(fence: Fence, info: str, markup: str, dialect: Dialect) -> None:

@@ -57,6 +57,12 @@ class Post:
         return self.meta.get("draft") is True
 
     @property
+    def created(self) -> str:
+        """Its date in ISO's form, or ""."""
+        given = self.meta.get("date")
+        return str((given.get("created") if isinstance(given, dict) else given) or "")
+
+    @property
     def archived(self) -> bool:
         """Whether nothing in it runs, and it shows the outputs that were saved with it."""
         execute = self.meta.get("execute")

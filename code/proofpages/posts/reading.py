@@ -99,9 +99,9 @@ def read_post(
     guarded = ["freeze", "depends", "execute"] if post.all(Cell) else []
     front.findings += schema.slips(front, *guarded, *["draft"] * in_blog)
     if front.findings:
-        fault = Unreadable(*sorted(front.findings, key=lambda finding: finding.place))
-        fault.post = post
-        raise fault
+        unreadable = Unreadable(*sorted(front.findings, key=lambda finding: finding.place))
+        unreadable.post = post
+        raise unreadable
     return post
 
 

@@ -139,15 +139,15 @@ def _items(blocks: Sequence[Part]) -> list[Part]:
 
 def list_table(div: Div) -> Part:
     """Returns the table of a `.list-table` block: a list of rows, each a list of cells."""
-    blocks, values = list(div.inner), dict(div.attributes.values)
+    blocks, values = list(div.inner), div.attributes.values
     caption = blocks.pop(0).inner if blocks and isinstance(blocks[0], Paragraph) else ()
     items = [_items(row.inner) for row in _items(blocks)]
-    heads = values.pop("header-rows", "1")
+    heads = values.get("header-rows", "1")
     if not items or not all(items) or not heads.isdecimal():
         remedy = "Give it a list of rows, each a list of cells, and a number as `header-rows`."
         div.faults += (Finding(div.place, "cannot read this list table", remedy),)
         return div
-    letters = values.pop("aligns", "").replace(" ", "").split(",")
+    letters = values.get("aligns", "").replace(" ", "").split(",")
     rows = []
     for number, row in enumerate(items):
         cells = []
@@ -157,9 +157,8 @@ def list_table(div: Div) -> Part:
         rows.append(Div(row[0].place, inner=cells, tag="tr"))
     table = Table(div.place, [], inner=caption, label=div.label, options=div.options)
     table.grid = _grid(rows, int(heads), div.place)
-    classes = tuple(name for name in div.attributes.classes if name != "list-table")
-    table.attributes, table.indent = Attributes(classes, values), div.indent
-    table.faults, table.notices = div.faults, div.notices
+    table.attributes = div.attributes.without("list-table", "header-rows", "aligns")
+    table.indent, table.faults, table.notices = div.indent, div.faults, div.notices
     return table
 
 

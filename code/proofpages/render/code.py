@@ -17,6 +17,7 @@ from pygments.util import ClassNotFound
 from proofpages.disk import digest
 from proofpages.memo import Memo
 from proofpages.posts.annotations import MARK
+from proofpages.posts.attributes import read_attributes
 from proofpages.posts.listings import Source
 from proofpages.posts.model import Cell, Fence, captions
 from proofpages.project import Project
@@ -150,7 +151,7 @@ def listing_html(
         f"{file_link(project, name, name, f'#L{first}-L{last}')} <span>lines {first}–{last}</span>"
     )
     language, foot = source.path.suffix[1:].replace("py", "python"), ""
-    asked = dict(re.findall(r"""(\w+)=["']([^"']*)""", fence.partition("\n")[0]))
+    asked = read_attributes(fence.partition("\n")[0])[1].values
     head = f"<b>{escape(asked['title'])}</b> {head}" if "title" in asked else head
     marked = _lines_in(asked.get("hl_lines", ""), last)
     numbered = int(start[0]) if (start := re.match(r"\d+", asked.get("linenums", ""))) else 0

@@ -6,6 +6,7 @@ from textwrap import dedent
 
 from proofpages import html
 from proofpages.posts import model
+from proofpages.posts.fences import fenced
 from proofpages.posts.inline import with_words
 from proofpages.posts.model import Cell, Part
 from proofpages.posts.post import Post
@@ -161,9 +162,9 @@ class JupyterProse(Writer):
                 self.cells.append(part)
                 return f"{_CELL}{self._under(part)}\n"
             case Cell(inline=False):
-                return f"```{part.language}\n{part.code}\n```{self._under(part)}"
+                return fenced(part.language, part.code) + self._under(part)
             case model.Listing():
-                return f"```python\n{self.computed(part)}\n```"
+                return fenced("python", self.computed(part))
             case model.Fence():
                 opening, _, rest = part.markdown.partition("\n")
                 markup = opening.removesuffix(opening.lstrip(" `~"))

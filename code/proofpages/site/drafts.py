@@ -9,6 +9,7 @@ from typing import Any
 
 from proofpages.disk import read_text
 from proofpages.findings import Fault
+from proofpages.posts import schema
 from proofpages.posts.metadata import FOLDER_SETTINGS, read_settings
 from proofpages.posts.post import Post
 from proofpages.project import Project
@@ -43,7 +44,8 @@ class Drafts:
             return says_draft(post.text) or bool(self._inherited(post.uri))
         if (inherited := self._inherited(post.uri)) is not None:
             return inherited
-        return any(map(post.path.is_relative_to, self.by_date)) and _is_dated_ahead(post)
+        is_ahead = post.created[:10] > datetime.now(UTC).date().isoformat()
+        return is_ahead and any(map(post.path.is_relative_to, self.by_date))
 
     def covers(self, uri: str) -> bool:
         """Whether a file lies in a folder of drafts, or in one whose settings cannot be read."""
@@ -68,22 +70,12 @@ class Drafts:
             if "draft" not in text:
                 continue
             settings = read_settings(text, name)
-            if settings.findings:
-                raise Fault(*settings.findings)
-            draft = settings.values.get("draft")
-            if isinstance(draft, bool):
-                return draft
-            if draft is not None:
-                problem = "`draft` is not true or false"
-                raise Fault.at(settings.at("draft"), problem, "Write draft: true")
+            settings.values = {"draft": settings.values.get("draft")}
+            if findings := [*settings.findings, *schema.check(settings, [schema.ANY])]:
+                raise Fault(*findings)
+            if settings.values["draft"] is not None:
+                return settings.values["draft"]
         return None
-
-
-def _is_dated_ahead(post: Post) -> bool:
-    created = post.meta.get("date")
-    if isinstance(created, dict):
-        created = created.get("created")
-    return bool(created) and str(created)[:10] > datetime.now(UTC).date().isoformat()
 
 
 def nav_without(nav: Any, hidden: Collection[str]) -> Any:

@@ -77,7 +77,7 @@ class Topics(host.BasePlugin):
         """Call before the blog plugin makes its lists."""
         self.tags, self.projects = [], []
         # The oldest first, so that a new post or a draft moves no list.
-        posts = sorted(posts, key=_age)
+        posts = sorted(posts, key=lambda post: (post.draft, post.created, post.uri))
         for settings in (plugin.config for plugin in host.blogs(config)):
             slugs = Slugs(settings.categories_slugify, settings.categories_slugify_separator)
             slugs.learn(name for p in posts if p.in_blog for name in _names(p.meta, "categories"))
@@ -129,10 +129,3 @@ def _names(meta: Mapping[str, Any], key: str) -> list[str]:
 
 def _levels(tag: str, settings: Any) -> list[str]:
     return tag.split(settings.tags_hierarchy_separator) if settings.tags_hierarchy else [tag]
-
-
-def _age(post: Post) -> tuple[bool, str, str]:
-    created = post.meta.get("date") or ""
-    if isinstance(created, dict):
-        created = created.get("created")
-    return post.draft, str(created), post.uri

@@ -1,6 +1,7 @@
 """Whole files, read without a build."""
 
 import json
+import pickle
 
 import pytest
 
@@ -155,3 +156,11 @@ def test_a_notebook_spoilt_anywhere_is_read_or_refused(read):
         except Fault as fault:
             outcomes.add(fault.findings[0].place.path)
     assert outcomes == {f"{POSTS}/a.ipynb"}
+
+
+def test_what_was_read_of_a_faulty_post_comes_back_from_a_worker(read):
+    with pytest.raises(Fault) as refusal:
+        read("a.md", "---\npin: 3\nauthors: [one]\n---\n")
+    sent = pickle.loads(pickle.dumps(refusal.value))
+    assert sent.findings == refusal.value.findings
+    assert sent.post.undated and sent.post.meta["authors"] == ["one"]

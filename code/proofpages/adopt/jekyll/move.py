@@ -1,7 +1,6 @@
 """Reads the old site, converts all of it in memory, and only then writes the new blog."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -14,9 +13,9 @@ from proofpages.adopt.jekyll.plan import HOME, MEMBERS, PROJECTS, TAGS, Page, Pl
 from proofpages.adopt.jekyll.source import ABOUT_THE_REPOSITORY, Document, OldSite
 from proofpages.adopt.jekyll.templating import Templating
 from proofpages.adopt.jekyll.text import Text
-from proofpages.adopt.origin import LOCAL_WARNING, is_local, requirement
+from proofpages.adopt.origin import requirement
 from proofpages.disk import write_new
-from proofpages.findings import Finding, Place, UsageError
+from proofpages.findings import Finding
 from proofpages.render.maths.typesetter import Typesetter
 
 LISTS = {MEMBERS: "members", PROJECTS: "projects"}
@@ -28,9 +27,7 @@ LISTING = re.compile(
 
 def import_site(old: Path, new: Path, source: str | None = None) -> list[Finding]:
     """Write the blog at `new`, and return what could not be converted. `old` is only read."""
-    if new.resolve().is_relative_to(old.resolve()):
-        raise UsageError(f"{new} is inside {old}, which is never changed. Give a folder beside it.")
-    scaffold.refuse_existing_blog(new)
+    scaffold.refuse_target(new, old)
     tool = requirement(source)
     site = OldSite(old)
     move = _Move(site)
@@ -42,15 +39,9 @@ def import_site(old: Path, new: Path, source: str | None = None) -> list[Finding
         files[f"old-{path}" if path.lower().startswith("readme") else path] = site.root / path
     move.plan.report_the_rest()
     write_new(new, files)
-
-    findings = [
-        replace(finding, place=replace(finding.place, path=(old / finding.place.path).as_posix()))
-        for finding in sorted(dict.fromkeys(site.findings), key=lambda finding: finding.place)
-    ]
-    if is_local(tool):
-        place = Place((new / "requirements.txt").as_posix(), scaffold.TOOL_LINE)
-        findings.append(Finding(place, *LOCAL_WARNING))
-    return findings
+    findings = sorted(dict.fromkeys(site.findings), key=lambda finding: finding.place)
+    findings = [finding.below(old) for finding in findings]
+    return findings + scaffold.out_of_reach(tool, new / "requirements.txt")
 
 
 class _Move:

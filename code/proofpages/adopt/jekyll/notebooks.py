@@ -7,9 +7,10 @@ from urllib.parse import unquote
 
 from proofpages.adopt.jekyll import kramdown
 from proofpages.adopt.jekyll.conversion import Conversion
-from proofpages.adopt.jekyll.text import Text, fence, unchecked_fence
+from proofpages.adopt.jekyll.text import Text, unchecked_fence
 from proofpages.findings import Fault, Place
 from proofpages.html import without
+from proofpages.posts.fences import fenced
 from proofpages.run.outputs.cleaning import ESCAPE, settle
 
 PICTURES = ("image/svg+xml", "image/png", "image/jpeg", "image/gif")
@@ -116,4 +117,4 @@ def _output(output: Any, place: Place, to: Conversion) -> str:
 
 def _printed(text: str) -> str:
     shown = ESCAPE.sub("", settle(text)).strip("\n")
-    return fence("text", shown) if shown.strip() else ""
+    return fenced("text", shown) if shown.strip() else ""

@@ -41,29 +41,17 @@ def convert(plan: Plan) -> Settings:
             remedy = "If it matters, look for its like in the settings of Material for MkDocs."
             site.report(place, f"`{key}` was left out", remedy, value[:200])
 
-    theme = {}
+    new = site.new_settings("project_repository")
     logo = site.setting("logo")
     if link := logo and plan.links.file(logo, HOME, site.setting_place("logo")):
-        theme["logo"] = unquote(link)
+        new.theme["logo"] = unquote(link)
     if icon := next((name for name in ("favicon.png", "favicon.ico") if name in site.files), None):
-        theme["favicon"] = icon
-    owner, repository = site.setting("github_username"), site.setting("project_repository")
-    url = site.url if "://" in site.url else f"https://{site.url}"
+        new.theme["favicon"] = icon
     named = (("Projects", PROJECTS), ("Members", MEMBERS), ("Tags", TAGS))
-    per_page = site.setting("paginate")
-    return Settings(
-        name=site.setting("title") or site.root.name,
-        description=site.setting("description"),
-        site_url=f"{url}{site.baseurl}/" if site.url else None,
-        repo_url=f"https://github.com/{owner}/{repository}" if owner and repository else None,
-        nav=[
-            {"Posts": [HOME]},
-            *({title: path} for title, path in named if path in plan.pages),
-            *({page.document.title: page.path} for page in plan.ordinary if page.document),
-        ],
-        theme=theme,
-        # Notebooks in that folder would be run and made pages. The old ones stay downloads.
-        options={"notebooks": ""} if any(map(RUNNABLE.fullmatch, plan.links.files)) else {},
-        posts_per_page=int(per_page) if per_page.isdecimal() and int(per_page) else 10,
-        extensions=EXTENSIONS,
-    )
+    new.nav = [{"Posts": [HOME]}, *({title: path} for title, path in named if path in plan.pages)]
+    new.nav += [{page.document.title: page.path} for page in plan.ordinary if page.document]
+    # Notebooks in that folder would be run and made pages. The old ones stay downloads.
+    if any(map(RUNNABLE.fullmatch, plan.links.files)):
+        new.options["notebooks"] = ""
+    new.extensions = EXTENSIONS
+    return new

@@ -3,7 +3,6 @@
 import csv
 import json
 import os
-import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -16,6 +15,7 @@ from typing import Any
 from proofpages.adopt.jekyll import matter as yaml_matter
 from proofpages.adopt.jekyll.matter import plain, words
 from proofpages.adopt.jekyll.permalinks import page_address, post_address, read_date
+from proofpages.adopt.scaffold import Settings
 from proofpages.disk import read_text
 from proofpages.findings import Fault, Finding, Place, UsageError
 from proofpages.posts.frontmatter import BLOCK, line_of, listed
@@ -101,6 +101,19 @@ class OldSite:
 
     def setting_place(self, key: str) -> Place:
         return Place("_config.yml", 1 + line_of(self._typed, key))
+
+    def new_settings(self, repository_key: str) -> Settings:
+        """Returns the site's name and addresses. Templates differ in the repository's key."""
+        new = Settings(self.setting("title") or self.root.name, [], self.setting("description"))
+        if self.url:
+            host = self.url if "://" in self.url else f"https://{self.url}"
+            new.site_url = f"{host}{self.baseurl}/"
+        owner, repository = self.setting("github_username"), self.setting(repository_key)
+        if owner and repository:
+            new.repo_url = f"https://github.com/{owner}/{repository}"
+        if self.setting("paginate").isdecimal():
+            new.posts_per_page = int(self.setting("paginate")) or 10
+        return new
 
     def read(self, path: str) -> str:
         self.used.add(path)
@@ -252,6 +265,3 @@ class OldSite:
             f"imported as a draft: Jekyll does not publish it, because {why}",
             "To publish it, remove `draft: true` from the new post.",
         )
-
-    def beside(self, document: Document, name: str) -> str:
-        return posixpath.normpath(posixpath.join(posixpath.dirname(document.path), name))

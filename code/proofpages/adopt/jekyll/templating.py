@@ -1,5 +1,6 @@
 """Liquid, evaluated as Jekyll does. A tag that cannot be evaluated stays as written."""
 
+import posixpath
 import re
 import textwrap
 from collections.abc import Callable
@@ -208,8 +209,9 @@ class Templating:
         if name in BUILT_IN_INCLUDES:
             self.workflow |= name in WORKFLOW_INCLUDES
             return
-        relative = token.value == "include_relative"
-        path = self.site.beside(self.document, name) if relative else f"_includes/{name}"
+        path = f"_includes/{name}"
+        if token.value == "include_relative":
+            path = posixpath.normpath(posixpath.join(posixpath.dirname(self.document.path), name))
         if path not in self.site.files:
             raise LookupError(f"the site has no {path}")
         if len(self.includes) == MAX_INCLUDE_DEPTH:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from proofpages.findings import Place
+from proofpages.posts.fences import fenced
 
 # Stands for a {% highlight %} block until the Markdown around it has been read.
 HELD = re.compile("\ue000(\\d+)\ue001")
@@ -70,9 +71,4 @@ def hold(held: list[tuple[str, str]], language: str, code: str) -> str:
 def unchecked_fence(language: str, code: str) -> str:
     """Old code, shown with a label and never run, whatever its fence said."""
     name = re.search(r"[A-Za-z][\w+#-]*", language)
-    return fence(f"{{.{name[0].lower() if name else 'text'} .unchecked}}", code)
-
-
-def fence(info: str, code: str) -> str:
-    ticks = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
-    return f"{ticks}{info}\n{code}\n{ticks}"
+    return fenced(f"{{.{name[0].lower() if name else 'text'} .unchecked}}", code)

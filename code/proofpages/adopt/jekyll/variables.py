@@ -5,6 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
+from functools import cache
 from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import quote, quote_plus
@@ -25,12 +26,10 @@ class _Data(Mapping[str, Any]):
 
     def __init__(self, site: OldSite) -> None:
         self.site = site
-        self.read: dict[str, Any] = {}
+        self.read = cache(site.data)
 
     def __getitem__(self, name: str) -> Any:
-        if name not in self.read:
-            self.read[name] = self.site.data(name)
-        return self.read[name]
+        return self.read(name)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.site.data_files)
@@ -42,7 +41,6 @@ class _Data(Mapping[str, Any]):
 class Variables:
     def __init__(self, site: OldSite) -> None:
         self.site = site
-        self.data = _Data(site)
         posts = [_fields(post) for post in site.posts if not post.draft]
         posts.sort(key=lambda post: (post["date"], post["path"]), reverse=True)
         self.site_fields = site.config | {
@@ -50,7 +48,7 @@ class Variables:
             "baseurl": site.baseurl,
             "github": {"url": site.url + site.baseurl},
             "time": datetime.now(),
-            "data": self.data,
+            "data": _Data(site),
             "posts": posts,
             "pages": [_fields(page) for page in site.pages],
             "categories": _grouped(posts, "categories"),

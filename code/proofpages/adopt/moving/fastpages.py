@@ -51,6 +51,7 @@ class _Reader:
         self.plan = plan = Plan(root, files=dict(site.files), feeds=["feed.xml"])
         plan.used |= {"_config.yml", *filter(_MACHINERY.fullmatch, site.files)}
         plan.moved = lambda old: re.sub(f"^{_NOTEBOOKS}", "posts/", old).removeprefix("_")
+        plan.settings = site.new_settings("github_repo")
         plan.settings.blog |= {"post_dir": "posts"}
         plan.settings.options["move_files"] = False
         notebooks = [x for x in site.files if re.fullmatch(r"_notebooks/[^/_][^/]*\.ipynb", x)]
@@ -162,18 +163,10 @@ class _Reader:
 
     def _settings(self) -> None:
         site, settings = self.site, self.plan.settings
-        settings.name = html.plain_text(site.setting("title")) or site.root.name
-        settings.description = html.plain_text(site.setting("description"))
-        if site.url:
-            host = site.url if "://" in site.url else f"https://{site.url}"
-            settings.site_url = f"{host}{site.baseurl}/"
-        owner, repository = site.setting("github_username"), site.setting("github_repo")
-        if owner and repository:
-            settings.repo_url = f"https://github.com/{owner}/{repository}"
+        settings.name = html.plain_text(settings.name) or site.root.name
+        settings.description = html.plain_text(settings.description)
         if "images/favicon.ico" in site.files:
             settings.theme["favicon"] = "images/favicon.ico"
-        if site.setting("paginate").isdecimal():
-            settings.posts_per_page = int(site.setting("paginate")) or 10
         settings.nav = [{"Posts": ["index.md"]}]
         for page in self.plan.pages:
             title = page.document.meta.get("title")

@@ -9,10 +9,11 @@ from pymdownx import gemoji_db
 
 from proofpages.adopt.jekyll import matter as jekyll_matter
 from proofpages.adopt.jekyll.templating import PARAMETER
-from proofpages.adopt.jekyll.text import HELD, fence
+from proofpages.adopt.jekyll.text import HELD
 from proofpages.adopt.moving.documents import Document
 from proofpages.findings import Finding, Place
 from proofpages.posts.blocks import with_blocks, with_changes
+from proofpages.posts.fences import fenced
 from proofpages.posts.inline import rewritten
 
 _TAGS = {
@@ -110,22 +111,24 @@ def from_kramdown(text: str, held: list[tuple[str, str]]) -> str:
 
     def convert(prose: str) -> str:
         prose = re.sub(r"(?m)^(?:[*-]|1\.) .*\n\{: *toc\}|^\{: *(no_)?toc\}", "", prose)
-        # In a sentence, kramdown's $$ is a small formula.
-        lines = [
-            line if re.fullmatch(r"\s*\$\$[^$]*(\$\$)?\s*", line) else _small_formulas(line)
-            for line in prose.split("\n")
-        ]
+        lines = map(_with_small_formulas, prose.split("\n"))
         return with_changes("\n".join(lines), change)
 
     def highlighted(mark: re.Match[str]) -> str:
         language, code = held[int(mark[1])]
-        return f"\n{fence(language.partition(' ')[0], code)}\n"
+        return f"\n{fenced(language.partition(' ')[0], code)}\n"
 
     return HELD.sub(highlighted, _outside_code(text, convert))
 
 
-def _small_formulas(line: str) -> str:
-    return re.sub(r"\$\$ *([^$]+?) *\$\$", r"$\1$", line)
+def _with_small_formulas(line: str) -> str:
+    """In a sentence, kramdown's $$ is a small formula."""
+
+    def small(token: Token, typed: str) -> str:
+        in_sentence = token.type == "display" and typed.startswith("$$") and typed != line.strip()
+        return f"${token.meta['tex'].strip()}$" if in_sentence else typed
+
+    return rewritten(line, small)
 
 
 def _picture(token: Token, typed: str, *, has_caption: bool) -> str:

@@ -17,9 +17,9 @@ from proofpages.adopt.moving.plan import Page, Plan, listed
 from proofpages.adopt.moving.quarto import CONFIGS, read_quarto
 from proofpages.adopt.moving.trial import Trial, Verify
 from proofpages.adopt.names import Names
-from proofpages.adopt.origin import LOCAL_WARNING, is_local, requirement
+from proofpages.adopt.origin import requirement
 from proofpages.disk import write_new
-from proofpages.findings import Fault, Finding, Place, UsageError, counted
+from proofpages.findings import Fault, Finding, Place, counted
 from proofpages.posts.file_types import FORMS, form_of
 from proofpages.posts.notebooks import is_percent_script
 from proofpages.posts.quarto_keys import person_details
@@ -42,14 +42,12 @@ def kind_of(old: Path) -> str:
 
 def move_in(old: Path, new: Path, source: str | None, verify: Verify) -> Moved:
     """Write the blog at `new`. `old` is only read."""
-    if new.resolve().is_relative_to(old.resolve()):
-        raise UsageError(f"{new} is inside {old}, which is never changed. Give a folder beside it.")
-    scaffold.refuse_existing_blog(new)
+    scaffold.refuse_target(new, old)
     tool, kind = requirement(source), kind_of(old)
     try:
         plan = (read_quarto if kind == "Quarto" else read_fastpages)(old.resolve())
     except Fault as fault:
-        raise Fault(*(_below(old, finding) for finding in fault.findings)) from None
+        raise Fault(*(finding.below(old) for finding in fault.findings)) from None
     plan.keep_addresses()
     files = _files(plan, tool)
     with tempfile.TemporaryDirectory() as folder:
@@ -63,11 +61,9 @@ def move_in(old: Path, new: Path, source: str | None, verify: Verify) -> Moved:
             new, {name: path for name, path in names.items() if not name.startswith(".cache/")}
         )
 
-    findings = [_below(old, note) for note in _in_order(plan.notes)]
-    findings += [_below(new, finding) for finding in _in_order(plan.findings)]
-    if is_local(tool):
-        place = Place((new / "requirements.txt").as_posix(), scaffold.TOOL_LINE)
-        findings.append(Finding(place, *LOCAL_WARNING))
+    findings = [note.below(old) for note in _in_order(plan.notes)]
+    findings += [finding.below(new) for finding in _in_order(plan.findings)]
+    findings += scaffold.out_of_reach(tool, new / "requirements.txt")
     posts = sum(page.is_post for page in plan.pages)
     summary = f"From {kind}: {counted(posts, 'post')}, {counted(len(plan.pages) - posts, 'page')}."
     if trial.archives:
@@ -89,11 +85,6 @@ def _in_order(findings: list[Finding]) -> list[Finding]:
         more = [f"also {at}: {other.problem}" for at, other in zip(below, others, strict=True)]
         entries.append(replace(first, detail="\n".join([first.detail, *more]).strip()))
     return entries
-
-
-def _below(folder: Path, finding: Finding) -> Finding:
-    path = (folder / finding.place.path).as_posix()
-    return replace(finding, place=replace(finding.place, path=path))
 
 
 def _files(plan: Plan, tool: str) -> scaffold.Files:

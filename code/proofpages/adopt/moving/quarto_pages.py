@@ -12,6 +12,7 @@ from proofpages.adopt.moving.plan import Page, Plan, listed, mapping
 from proofpages.adopt.moving.quarto_settings import plain_words
 from proofpages.adopt.scaffold import as_markdown
 from proofpages.findings import Finding, Place
+from proofpages.posts.attributes import read_attributes
 from proofpages.posts.blocks import with_blocks, with_changes
 from proofpages.posts.dates import KEYWORDS, read_date
 from proofpages.posts.reading import relative
@@ -164,8 +165,12 @@ def _links_to(pages: list[Page], source: Page) -> str:
 
 def _insert(document: Document, name: str, links: str) -> None:
     """Where the page has a block for the list, or else at its end."""
-    slot = re.compile(rf"(?m)^:{{3,}} *\{{ *#{re.escape(name)}[ }}].*\n")
-    if any(slot.search(text) for _, _, text in document.prose()):
-        document.edit_prose("", lambda text, _: slot.sub(lambda at: f"{at[0]}{links}\n", text))
-    elif links:
+
+    def filled(block: Token, typed: str) -> str:
+        is_slot = block.type == "colons" and read_attributes(typed)[0] == name
+        return f"{typed}\n{links}" if is_slot else typed
+
+    before = document.text
+    document.edit_prose("", lambda text, _: with_blocks(text, filled))
+    if links and document.text == before:
         document.append(links)

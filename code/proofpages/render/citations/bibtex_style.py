@@ -98,20 +98,25 @@ def _names(field: str) -> tuple[str, str]:
 
 
 @lru_cache(maxsize=4096)
+def name_parts(name: str) -> tuple[str, ...]:
+    """Returns the given name, particle, family name and suffix; or none if this is not one name."""
+    # BibLaTeX's long form: family=Maaten, given=Laurens, prefix=van der
+    if "family=" in name:
+        parts = dict(re.findall(r"(\w+)=([^,]*)", name))
+        return tuple(plain(parts.get(key, "")) for key in ("given", "prefix", "family", "suffix"))
+    if name.count(",") > 2:
+        return ()
+    person = Person(name)
+    words = person.bibtex_first_names, person.prelast_names, person.last_names, person.lineage_names
+    return tuple(plain(" ".join(some)) for some in words)
+
+
 def _person(name: str) -> tuple[str, str]:
     """A surname, and the whole name."""
-    # BibLaTeX's long form: family=Maaten, given=Laurens, prefix=van der
-    if parts := dict(re.findall(r"(\w+)=([^,]*)", name)) if "family=" in name else None:
-        given, suffix = parts.get("given", ""), parts.get("suffix", "")
-        surname = f"{parts.get('prefix', '')} {parts.get('family', '')}"
-    elif name.count(",") > 2:
-        # Not one name. Most likely a list with commas for `and`, which reads well as it is.
+    parts = name_parts(name)
+    if not parts:  # Most likely a list with commas for `and`, which reads well as it is.
         return f"{plain(name.partition(',')[0])} et al.", plain(name)
-    else:
-        person = Person(name)
-        given, suffix = " ".join(person.bibtex_first_names), " ".join(person.lineage_names)
-        surname = " ".join(person.prelast_names + person.last_names)
-    return plain(surname), plain(f"{given} {surname} {suffix}")
+    return " ".join(filter(None, parts[1:3])), " ".join(filter(None, parts))
 
 
 def _link(fields: dict[str, str]) -> tuple[str, str]:

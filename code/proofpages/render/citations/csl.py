@@ -42,12 +42,11 @@ class Styled:
 
             items = [as_item(key, each) for key, each in fields.items()]
             try:
-                setting = set_in_style(self.style, items, mentions)
+                return set_in_style(self.style, items, mentions)
             except Exception as error:  # The library raises whatever it runs into.
                 problem = f"this citation style cannot be applied ({type(error).__name__}: {error})"
                 remedy = "Check it against the CSL 1.0 schema, or choose another style."
                 raise Fault.at(Place(self.name), problem, remedy) from None
-            return setting.citations, setting.notes, setting.entries
 
         key = f"csl {digest(self.style)} {digest(repr((mentions, fields)))}"
         self.citations, self.notes, self.entries = self.memo.keep(key, make)

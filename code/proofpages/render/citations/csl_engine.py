@@ -4,7 +4,6 @@ import io
 import re
 import warnings
 from collections import defaultdict
-from dataclasses import dataclass, field
 from functools import partial
 from html import escape
 from string import ascii_lowercase
@@ -19,6 +18,8 @@ from proofpages.posts.model import Cited
 
 # A post's citations in order: the works of each, and whether it stands in brackets.
 Mentions = list[tuple[list[Cited], bool]]
+# As HTML: its citations, its notes, and the works by key in the order of the list.
+Setting = tuple[list[str], list[str], dict[str, str]]
 
 # The library escapes nothing, so its tags are private characters until the text has been escaped.
 _TAG = re.compile("\ue0e0(/?[a-zA-Z]+)\ue0e1")
@@ -36,16 +37,6 @@ _LABELS |= {"vol": "volume", "par": "paragraph"}
 _ADDRESS = re.compile(r"""(?:https?://|\b(?=10\.\d{4,}/))(?:[^\s<>"&]|&amp;)*[\w/=]""")
 
 
-@dataclass
-class Setting:
-    """A post's citations and references, as HTML."""
-
-    citations: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    # By key, in the order of the list.
-    entries: dict[str, str] = field(default_factory=dict)
-
-
 def _tagged(tag: str, text: object) -> str:
     return f"\ue0e0{tag}\ue0e1{text}\ue0e0/{tag}\ue0e1"
 
@@ -58,15 +49,15 @@ def set_in_style(style: bytes, items: list[dict[str, Any]], mentions: Mentions) 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about variables that it does not know
         engine = _Engine(style, items)
-        setting = Setting(entries=engine.entries())
+        citations, notes, entries = [], [], engine.entries()
         for number, (cited, bracketed) in enumerate(mentions, 1):
             names, rest = engine.citation(cited, bracketed)
             if engine.style.root.get("class") == "note":
-                setting.notes.append(rest)
+                notes.append(rest)
                 rest = f'<sup><a href="#ref-note-{number}">{number}</a></sup>'
             gap = "" if rest.startswith("<sup>") else " "
-            setting.citations.append(f"{names}{gap}{rest}".strip())
-    return setting
+            citations.append(f"{names}{gap}{rest}".strip())
+    return citations, notes, entries
 
 
 def _spell_out_given_names(root: Any) -> None:
@@ -190,9 +181,8 @@ class _Engine:
         inside = "".join(joint + link for joint, link in links).removeprefix(links[0][0])
         whole = f"{escape(self.layout.get('prefix', ''))}{inside}"
         whole += escape(self.layout.get("suffix", ""))
-        return in_text, f"<sup>{whole}</sup>" if self.layout.get(
-            "vertical-align"
-        ) == "sup" else whole
+        is_raised = self.layout.get("vertical-align") == "sup"
+        return in_text, f"<sup>{whole}</sup>" if is_raised else whole
 
     def _surnames(self, key: str) -> str:
         """For a style whose citations hold no names."""

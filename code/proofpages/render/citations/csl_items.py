@@ -4,9 +4,8 @@ import re
 from typing import Any
 
 from pybtex.bibtex.utils import split_name_list
-from pybtex.database import Person
 
-from proofpages.render.citations.bibtex_style import THESES, without_markup
+from proofpages.render.citations.bibtex_style import THESES, name_parts, without_markup
 from proofpages.render.citations.tex_text import plain
 
 _TYPES = {
@@ -78,16 +77,8 @@ def _title(fields: dict[str, str], prefix: str) -> str:
 
 
 def _name(typed: str) -> dict[str, str]:
-    if "family=" in typed:
-        given = {name: plain(value) for name, value in re.findall(r"(\w+)=([^,]*)", typed)}
-        parts = [given.get(name, "") for name in ("family", "given", "prefix", "suffix")]
-    elif typed.count(",") > 2:
-        parts = [plain(typed), "", "", ""]
-    else:
-        person = Person(typed)
-        words = (person.last_names, person.bibtex_first_names, person.prelast_names)
-        parts = [plain(" ".join(some)) for some in (*words, person.lineage_names)]
-    names = zip(("family", "given", "dropping-particle", "suffix"), parts, strict=True)
+    parts = name_parts(typed) or ("", "", plain(typed), "")
+    names = zip(("given", "dropping-particle", "family", "suffix"), parts, strict=True)
     return {name: value for name, value in names if value} or {"family": typed}
 
 

@@ -122,14 +122,11 @@ class Panels:
                 outputs[at].blocks = self._frame(
                     cell, own, outputs[at].blocks, label, inside=inside
                 )
-        if options.has_layout or is_whole:
+        items, above = [output.blocks for output in outputs], []
+        if (options.has_layout or is_whole) and any(output.kind != "text" for output in outputs):
             # What was printed stands above the panel.
             items = [output.blocks for output in outputs if output.kind != "text"]
             above = [b for output in outputs if output.kind == "text" for b in output.blocks]
-            if not items:
-                items, above = [output.blocks for output in outputs], []
-        else:
-            items, above = [output.blocks for output in outputs], []
         has_frame = is_whole and bool(caption or cell.label)
         body = [block for item in items for block in item]
         if options.has_layout:
