@@ -25,7 +25,12 @@ def _tool_version() -> str:
     for folder, below, names in os.walk(top):
         below[:] = set(below) - {"__pycache__", "static"}
         paths += [os.path.join(folder, name) for name in names if name.endswith(".py")]
-    return digest(b"".join(Path(path).read_bytes() for path in sorted(paths)))
+    return digest(b"".join(map(_content, sorted(paths))))
+
+
+def _content(path: str) -> bytes:
+    with open(path, "rb", buffering=0) as file:  # `Path` would take four times as long.
+        return file.read()
 
 
 class Memo:

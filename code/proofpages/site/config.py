@@ -67,6 +67,7 @@ def read_config(config_file: Path, **overrides: Any) -> MkDocsConfig:
             config = host.load_config(str(config_file), **overrides)
         except host.MkDocsException as error:
             raise UsageError(f"{config_file}: {' '.join(said) or error.message}") from None
+    host.tidy_up_at_exit(config)
     settings = settings_of(config)
     for key in settings.keys() - (known := Settings().keys()):
         hint = nearest(key, known) or f"The options are: {', '.join(known)}."

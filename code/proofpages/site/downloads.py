@@ -39,6 +39,8 @@ def with_lasting_links(notebook: bytes, page: File, files: Files, site_url: str 
 
     Where the site's address is not known, links become their words, and pictures are attached.
     """
+    if not any(sign.encode() in notebook for sign in _SIGNS_OF_LINKS):
+        return notebook
     document = json.loads(notebook)
     for cell in document["cells"]:
         may_link = any(sign in cell["source"] for sign in _SIGNS_OF_LINKS)

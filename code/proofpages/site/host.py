@@ -2,7 +2,9 @@
 
 # ruff: noqa: F401
 
+import atexit
 import logging
+import shutil
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
@@ -92,6 +94,12 @@ def theme_plugins(config: MkDocsConfig, name: str) -> list[Any]:
 
 def blogs(config: MkDocsConfig) -> list[Any]:
     return theme_plugins(config, "blog")
+
+
+def tidy_up_at_exit(config: MkDocsConfig) -> None:
+    """The blog plugin makes a temporary folder as it loads, and only a build removes it."""
+    for blog in blogs(config):
+        atexit.register(shutil.rmtree, blog.temp_dir, ignore_errors=True)
 
 
 def on_each_post(blog: Any, change: Callable[[Post], None]) -> None:

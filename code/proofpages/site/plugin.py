@@ -1,10 +1,10 @@
 """The MkDocs plugin: only the order of events lives here."""
 
-import atexit
 import gc
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any
 
+import proofpages.site.speedups.garbage  # noqa: F401
 from proofpages.findings import Fault
 from proofpages.run.model import Run
 from proofpages.run.runner import Runner
@@ -16,7 +16,6 @@ from proofpages.site.host import CombinedEvent, Files, MkDocsConfig, Page, event
 from proofpages.site.page_files import StandIns
 from proofpages.site.previous_site import PreviousSite
 from proofpages.site.serve.watcher import Watcher
-from proofpages.site.speedups import wanted
 from proofpages.site.speedups.plugin import Speedups
 from proofpages.site.theme.frontmatter import findings_left
 
@@ -39,10 +38,6 @@ class ProofpagesPlugin(host.BasePlugin[Settings]):
     # Having this event makes MkDocs keep the plugin, and so the warm kernels, between rebuilds.
     def on_startup(self, *, command: str, dirty: bool) -> None:
         self.serving, self.dirty = command == "serve", dirty
-        # A build makes millions of objects and frees few, so collecting them often only costs.
-        if wanted("gc"):
-            gc.set_threshold(1_000_000)
-            atexit.register(gc.freeze)  # and a last collection would only delay the exit
 
     # Before plugins that read the theme or the Markdown extensions.
     @event_priority(100)

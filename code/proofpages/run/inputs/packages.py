@@ -6,16 +6,23 @@ import sys
 from collections import defaultdict
 from functools import cache
 
+_METADATA = re.compile(r"(.+?)-([^-]+)(?:-py[\d.]+)?\.(?:dist|egg)-info")
+
 
 def installed() -> dict[str, tuple[str, str]]:
     """Each package's version and metadata folder."""
     found: dict[str, tuple[str, str]] = {}
     for folder in filter(os.path.isdir, sys.path):
         for entry in os.listdir(folder):
-            if match := re.fullmatch(r"(.+?)-([^-]+)(?:-py[\d.]+)?\.(?:dist|egg)-info", entry):
-                name = re.sub(r"[_.]+", "-", match[1]).lower()
-                found.setdefault(name, (match[2], os.path.join(folder, entry)))
+            if package := _name_and_version(entry):
+                found.setdefault(package[0], (package[1], os.path.join(folder, entry)))
     return found
+
+
+@cache
+def _name_and_version(entry: str) -> tuple[str, str] | None:
+    match = _METADATA.fullmatch(entry)
+    return match and (re.sub(r"[_.]+", "-", match[1]).lower(), match[2])
 
 
 @cache

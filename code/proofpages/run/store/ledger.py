@@ -9,14 +9,14 @@ import secrets
 from contextlib import suppress
 from pathlib import Path
 
-from platformdirs import user_state_path
-
 from proofpages.disk import write_atomically
 from proofpages.run.inputs.kinds import Inputs
 from proofpages.run.store import encoding
 
 
 def _folder() -> Path:
+    from platformdirs import user_state_path  # Most builds never need it.
+
     return user_state_path("proofpages")
 
 
