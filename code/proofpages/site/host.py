@@ -7,7 +7,6 @@ import logging
 import shutil
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import material
@@ -54,7 +53,6 @@ if PROGRAM != "mkdocs":
     logging.getLogger("mkdocs").parent = root_log  # for plugins, as its own command does
 
 
-@cache
 def is_tested() -> bool:
     """Whether CI runs this series of MkDocs or ProperDocs, and of Material (9) or MaterialX."""
     known_theme = material.__version__.startswith(("9.7.", "9.8.", "10.2."))

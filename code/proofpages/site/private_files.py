@@ -66,6 +66,13 @@ class PrivateFiles(host.BasePlugin):
             for file in self.unused.values():
                 file.inclusion = host.InclusionLevel.EXCLUDED
 
+    def not_shown_by(self, markup: str, base: str) -> set[str]:
+        """Returns the paths of the private files that the page at `base` does not name."""
+        return set(map(_path, self.by_source.values())) - self._named_by(markup, base)
+
+    def _named_by(self, markup: str, base: str) -> set[str]:
+        return {path_of(each, base, self.site_url) for each in page_addresses(markup)}
+
     def _is_wanted(self, file: File) -> bool:
         return file.inclusion.is_in_serve() if self.serving else file.inclusion.is_included()
 
@@ -108,7 +115,7 @@ class PrivateFiles(host.BasePlugin):
                 _output(file).unlink()
 
     def _read(self, markup: str, base: str) -> None:
-        self._publish([path_of(each, base, self.site_url) for each in page_addresses(markup)])
+        self._publish(sorted(self._named_by(markup, base)))
 
     def _picture_of(self, page: Page) -> list[str]:
         """Other themes and plugins show a page's `image` in ways of their own."""

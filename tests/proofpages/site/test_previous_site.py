@@ -26,3 +26,11 @@ def test_a_failed_build_leaves_the_last_site(blog, plain):
         blog.write({"hook.py": ""}).build()
     assert "Second." in blog.page("a")
     assert len(list(blog.root.glob(".cache/**/old-site/*/*"))) == 1
+
+
+@pytest.mark.parametrize("command", [["new", "A title"], ["accept"], ["check"]])
+def test_a_command_leaves_no_temporary_folder(blog, tmp_path, command):
+    (temp := tmp_path / "temp").mkdir()
+    blog.env["TMPDIR"] = str(temp)
+    blog.post("a", "Words.").run("proofpages", *command, expect=0)
+    assert list(temp.iterdir()) == []

@@ -62,11 +62,13 @@ class PageAhead:
             log.error("%s", finding)
         self.path = page.file.dest_uri
         self.written = (self.site / self.path).read_bytes()
+        # The edit may have ended the use of any other private file.
+        self.in_doubt = build.private.not_shown_by(self.written.decode(), self.path)
 
     def is_current(self, path: str) -> bool:
         """Whether the edit leaves this file of the site as it now stands."""
         file = self.by_destination.get(path)
-        is_static = file is not None and not file.is_documentation_page()
+        is_static = bool(file and not file.is_documentation_page() and path not in self.in_doubt)
         return path == self.path or (is_static and (self.site / path).is_file())
 
     def undo(self, rebuild: host.MkDocsConfig) -> None:
