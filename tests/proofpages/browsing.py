@@ -135,8 +135,10 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        names = ["chromium", "chromium-browser", playwright.chromium.executable_path]
-        path = next(filter(None, map(shutil.which, [*names, "google-chrome"])), None)
+        # The shell draws no window around a page, which is over half the cost of a short visit.
+        names = ["chromium-headless-shell", "chromium", "chromium-browser"]
+        names += [playwright.chromium.executable_path, "google-chrome"]
+        path = next(filter(None, map(shutil.which, names)), None)
         if path is None:
             _no_browser(HOW_TO_GET_ONE)
         # WebGL has to work on machines with no graphics card.
