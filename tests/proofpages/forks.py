@@ -177,6 +177,8 @@ def move_in(request):
     os.chdir(request["cwd"])
     os.environ.clear()
     os.environ.update(request["env"])
+    # Tests that a script starts in the background would hand down an ignored Ctrl-C.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     time.tzset()
     tempfile.tempdir = None
     sys.argv = request["argv"]

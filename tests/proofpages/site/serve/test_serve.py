@@ -82,14 +82,15 @@ class Gate:
         self.folder, self.sign = folder, folder / "open.html"
         folder.mkdir()
         self.sign.touch()
-        (folder / "slow.html").write_text("{% for _ in range(40000000) %}{% endfor %}")
+        (folder / "slow.html").write_text("{% set _ = config.extra.sleep(1) %}")
         (folder / "main.html").write_text(
             '{% extends "base.html" %}{% block extrahead %}'
             '{% if page and page.meta.date %}{% include ["open.html", "slow.html"] %}{% endif %}'
             "{{ pages | map(attribute='url') | join(' ') }}{% endblock %}"
         )
         theme = f"{{name: material, custom_dir: {folder}}}"
-        blog.write({"mkdocs.yml": CONFIG.replace("{name: material}", theme)})
+        extra = "extra:\n  sleep: !!python/name:time.sleep\n"
+        blog.write({"mkdocs.yml": CONFIG.replace("{name: material}", theme) + extra})
         blog.env["TMPDIR"] = str(folder.parent)
         for n in range(40):
             blog.post(f"p{n:02}", f"Post {n}.\n\n## Part\n\nMore.", tags=[f"t{n % 3}"])
