@@ -162,6 +162,8 @@ def _find(call: Call) -> tuple[Path | None, dict[str, bytes], str]:
         same = entries.listed(folder, entries.prefix(call.name, call.arguments))
         # The same arguments have another digest in format 1, or if they were rounded elsewhere.
         others = entries.listed(folder, entries.prefix(call.name))
+        if call.reach.node(ARGUMENTS).hasher.is_portable:
+            others = filter(_has_format1, others)
         for path in dict.fromkeys([*same, *others]):
             try:
                 entry = entries.read(path)
@@ -173,6 +175,15 @@ def _find(call: Call) -> tuple[Path | None, dict[str, bytes], str]:
                 reason += " (if it is in Git LFS, fetch it)"
             reasons += [reason] if reason != _NEW else []
     return None, {}, reasons[0] if reasons else _NEW
+
+
+@cache
+def _has_format1(path: Path) -> bool:
+    """Remembered, or a loop over many arguments would read every entry at each call."""
+    try:
+        return entries.read(path).format == 1
+    except DAMAGE:
+        return False
 
 
 def _taken(call: Call, path: Path, entry: Entry) -> tuple[Path, dict[str, bytes], str]:
