@@ -14,6 +14,7 @@ from proofpages.project import Project
 from proofpages.render.headings import WORKS_TITLE
 from proofpages.render.jupyter_prose import JupyterProse
 from proofpages.render.labels import Labels
+from proofpages.run.inputs.kinds import Kind
 from proofpages.run.model import Run
 
 _SET_UP = """\
@@ -26,8 +27,7 @@ if root is None:
     raise SystemExit("Move this notebook into a clone of the project, then run it again.")
 sys.path.insert(0, str(root / {code!r}))
 post_file = root / {post!r}
-os.chdir(post_file.parent)
-random.seed(0)"""
+os.chdir(post_file.parent)"""
 _SEEDS = {
     "numpy": "import numpy; numpy.random.seed(0)",
     "tensorflow": "import tensorflow; tensorflow.random.set_seed(0)",
@@ -65,6 +65,9 @@ def notebook(
     cells = [("markdown", "\n\n".join(filter(None, opening)))]
     if post.language == "python":
         set_up = _SET_UP.format(post=post.name, code=project.name(project.code))
+        if "rich" in run.subjects(Kind.PACKAGE):
+            set_up += "\nimport rich.style  # It draws a random number as it is imported."
+        set_up += "\nrandom.seed(0)"
         # Importing a framework early would undo a setting that the post makes first.
         if not any("environ" in cell.code for cell in post.cells):
             set_up += "".join(f"\n{seed}" for name, seed in _SEEDS.items() if name in run.uses)

@@ -241,6 +241,15 @@ def test_the_download_uses_the_records_results(clone):
     assert not computed(clone)
 
 
+def test_the_download_draws_the_posts_random_numbers_after_importing_rich(blog):
+    code = "import random, proofpages, rich.console\nproofpages.keep(lambda: random.random())()"
+    blog.post("fit", cell(code)).build()
+    before = results(blog, ".cache/proofpages/kept")
+    (path,) = (blog.root / "site").rglob("*.ipynb")
+    printed_by(nbformat.read(path, 4), blog.root)
+    assert results(blog, ".cache/proofpages/kept") == before
+
+
 def test_plain_jupyter_needs_no_project(tmp_path):
     code = """
 from proofpages import keep
