@@ -17,13 +17,13 @@ def _kept(stamp: Stamp) -> list[str]:
     what = f"{counted(len(stamp.kept), 'result')} of {_functions(stamp.kept)}"
     if stamp.computed_kept:
         return [f"Kept, and computed again for this check: {what}."]
-    claims = [
-        f"Kept from an earlier run, and not computed again: {what}. "
-        "The code, arguments and data behind them have not changed since."
-    ]
+    since = "The code, arguments and data behind them have not changed since."
     if not stamp.saw_all_inputs:
-        claims.append("Some files behind them were not there to be compared.")
-    return claims
+        since = (
+            "The code and arguments behind them have not changed since. "
+            "Some of their files were not there to be compared."
+        )
+    return [f"Kept from an earlier run, and not computed again: {what}. {since}"]
 
 
 def _functions(names: list[str]) -> str:

@@ -11,13 +11,14 @@ from proofpages.run.inputs.files import touched
 from proofpages.run.inputs.journal import Act, Seen
 from proofpages.run.inputs.privacy import secret_values
 from proofpages.run.kernels.execute import Cancelled, Session
-from proofpages.run.model import CellRun, Failure, Output, Run, is_binary
+from proofpages.run.model import STREAMS, CellRun, Failure, Output, Run, is_binary
 from proofpages.run.outputs.cleaning import ESCAPE, drop_noise, settle
 
 _LOOK_SECONDS = 0.25
 # How much of a running cell's text is shown: its last messages, and of those the last characters.
 _TAIL_MESSAGES, _TAIL = 2000, 20_000
-_TEXTS = ("stdout", "stderr", "text/plain")
+# Below printed text, old warnings must not push its newest lines out of sight.
+_ERROR_LINES = 4
 _PICTURES = ("image/png", "image/jpeg")
 
 
@@ -77,20 +78,28 @@ class WatchedSession(Session):
         shown = [
             each for cell in self.transcript.cells[at : at + 1] for each in cell[-_TAIL_MESSAGES:]
         ]
-        texts = [
-            each.content + "\n" * (each.kind == "text/plain")
-            for each in shown
-            if each.kind in _TEXTS
-        ]
-        for stream, path in self.kernel.logs.items():
-            with path.open("rb") as log:
-                log.seek(max(self.read_to[stream], path.stat().st_size - _TAIL))
-                texts.append(log.read().decode(errors="replace"))
+        # Each stream by itself, or a progress bar would run into every line that is printed.
+        printed, errors = (self._tail(stream, shown) for stream in STREAMS)
+        if printed:
+            printed = "\n".join([printed, *errors.splitlines()[-_ERROR_LINES:]])
+        pictures = [each for each in shown if each.kind in _PICTURES]
+        return Activity(at, seconds, printed or errors, pictures[-1] if pictures else None)
+
+    def _tail(self, stream: str, shown: list[Output]) -> str:
+        """Returns the end of what the running cell has written to one stream."""
+        texts = []
+        for output in shown:
+            if output.kind == stream:
+                texts.append(output.content)
+            elif output.kind == "text/plain" and stream == "stdout":
+                texts.append(output.content + "\n")
+        path = self.kernel.logs[stream]
+        with path.open("rb") as log:
+            log.seek(max(self.read_to[stream], path.stat().st_size - _TAIL))
+            texts.append(log.read().decode(errors="replace"))
         # Masked before it is cut, which could leave half a secret.
         text = self._scrubbed("".join(texts)[-2 * _TAIL :])[-_TAIL:]
-        printed = ESCAPE.sub("", settle(drop_noise(text))).strip("\n")
-        pictures = [each for each in shown if each.kind in _PICTURES]
-        return Activity(at, seconds, printed, pictures[-1] if pictures else None)
+        return ESCAPE.sub("", settle(drop_noise(text))).strip("\n")
 
     def finished(self, post: Post) -> list[CellRun]:
         """Returns the results so far, as far as they are of this version of the post."""

@@ -34,9 +34,12 @@ def scroll_to(page, text):
 def test_old_outputs_stay_while_the_running_cell_streams(server, visit, tmp_path):
     go = tmp_path / "go"  # asked for in a way that makes it no input
     slow = f"""
-import posix, time
-print("epoch " + "one")
+import posix, sys, time
+print("bar 1", end="", file=sys.stderr, flush=True)
+print("epoch " + "one", flush=True)
+print("\\rbar 2", end="", file=sys.stderr, flush=True)
 while not posix.access({str(go)!r}, 0): time.sleep(0.05)
+print("\\r\\x1b[2K", end="", file=sys.stderr, flush=True)
 """
     cells = cell("n = 1") + cell("print('loss', 0.5)") + cell(PLOT) + "It is `{python} n`.\n\n"
     server.blog.post("slow", f"{cells}Here I am.\n\n{PROSE}")
@@ -49,6 +52,8 @@ while not posix.access({str(go)!r}, 0): time.sleep(0.05)
     server.blog.edit(f"{POSTS}/slow.md", "print('loss', 0.5)", f"{slow}print('loss', 0.25)".strip())
     live = page.locator(".pp-live")
     expect(live).to_contain_text("epoch one", **PATIENCE)
+    expect(live).to_contain_text("bar 2")
+    assert live.locator("pre").inner_text() == "epoch one\nbar 2"
     first = live.locator("b").inner_text()
     assert first.startswith("Running for ")
     expect(live.locator("b")).not_to_have_text(first)
