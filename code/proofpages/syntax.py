@@ -1,15 +1,18 @@
 """Python code reduced to its meaning, so that comments and layout are free."""
 
 import ast
+import threading
 import warnings
 
 from proofpages.disk import digest
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+# Neither `catch_warnings` nor the parser of some releases of Python 3.11 is safe across threads.
+_PARSING = threading.RLock()
 
 
 def parse(code: str | bytes) -> ast.Module:
-    with warnings.catch_warnings(action="ignore"):
+    with _PARSING, warnings.catch_warnings(action="ignore"):
         return ast.parse(code)
 
 
