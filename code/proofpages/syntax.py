@@ -16,6 +16,11 @@ def parse(code: str | bytes) -> ast.Module:
         return ast.parse(code)
 
 
+def parse_expression(code: str) -> ast.Expression:
+    with _PARSING, warnings.catch_warnings(action="ignore"):
+        return ast.parse(code, mode="eval")
+
+
 def statements(code: str | bytes) -> list[ast.stmt] | None:
     """The statements of a piece of code, which may be indented, or None if it is not Python."""
     try:

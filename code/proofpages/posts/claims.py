@@ -1,6 +1,5 @@
 """Claims, and the mark for numbers that are not the post's own: `{claim="a < b"}`, `{.quoted}`."""
 
-import ast
 import re
 from collections.abc import Iterator
 from difflib import get_close_matches
@@ -13,6 +12,7 @@ from proofpages.posts.inline import rewritten
 from proofpages.posts.model import Cell, Claim, Link, Part, Span, Text
 from proofpages.posts.options import Options
 from proofpages.posts.post import Post
+from proofpages.syntax import parse_expression
 
 # Front matter that readers see as sentences.
 WORDED_KEYS = ("title", "subtitle", "description")
@@ -79,7 +79,7 @@ def settle_claims(post: Post, language: str) -> None:
 
 def _syntax_errors(claim: Claim) -> list[Finding]:
     try:
-        ast.parse(claim.expression, mode="eval")
+        parse_expression(claim.expression)
     except (SyntaxError, ValueError) as error:
         problem = f"{claim.called} is no Python expression: {getattr(error, 'msg', error)}"
         return [Finding(claim.place, problem, _HOW)]
