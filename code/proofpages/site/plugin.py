@@ -20,7 +20,7 @@ from proofpages.site.speedups.plugin import Speedups
 from proofpages.site.theme.frontmatter import findings_left
 
 if TYPE_CHECKING:
-    from proofpages.site.serve.requests import Answering
+    from proofpages.site.serve.builder import Builder
 
 
 class ProofpagesPlugin(host.BasePlugin[Settings]):
@@ -29,7 +29,7 @@ class ProofpagesPlugin(host.BasePlugin[Settings]):
         self.dirty = True  # until MkDocs says otherwise
         self.runner: Runner | None = None
         self.watcher: Watcher | None = None
-        self.answering: Answering | None = None
+        self.builder: Builder | None = None
         self.build: Build
         self.added: list[str] = []
         # Set by the gate, which has run the posts itself and reports the findings.
@@ -63,8 +63,8 @@ class ProofpagesPlugin(host.BasePlugin[Settings]):
                 previous = PreviousSite(project.site, project.cache, serving=self.serving)
                 config.plugins["proofpages/previous-site"] = previous
             config.plugins["proofpages/speedups"] = Speedups(self, config)
-        if self.answering:
-            self.answering.take_part(config)
+        if self.builder:
+            self.builder.take_part(config)
 
     def _new_build(self, config: MkDocsConfig, runner: Runner) -> Build:
         if not self.serving:
@@ -134,6 +134,7 @@ class ProofpagesPlugin(host.BasePlugin[Settings]):
     # Last, since other plugins may name the server's own builder to it.
     @event_priority(-100)
     def on_serve(self, server: Any, /, *, config: MkDocsConfig, builder: Any) -> None:
+        from proofpages.site.serve.builder import Builder
         from proofpages.site.serve.requests import Answering
 
         if not self.watcher:  # `serve --clean` calls itself a build.
@@ -143,7 +144,8 @@ class ProofpagesPlugin(host.BasePlugin[Settings]):
         self.watcher.start(server)
         if self.runner:
             self.runner.warm_up(self.build.posts)
-        self.answering = Answering(server, config, lambda: self.build, self.watcher.ring)
+        self.builder = Builder(server, config, lambda: self.build, self.watcher.ring)
+        Answering(server, self.builder)
 
     def on_post_build(self, *, config: MkDocsConfig) -> None:
         self.build.memo.save()
@@ -161,8 +163,8 @@ class ProofpagesPlugin(host.BasePlugin[Settings]):
     # First, while a rebuild that is under way still has the other plugins' folders.
     @event_priority(100)
     def on_shutdown(self) -> None:
-        if self.answering:
-            self.answering.stop()
+        if self.builder:
+            self.builder.stop()
         self._close()
 
     def _close(self) -> None:

@@ -3,6 +3,7 @@
 The next build deletes it, in a thread: a thousand pages take a second.
 """
 
+import functools
 import shutil
 import tempfile
 import threading
@@ -13,11 +14,18 @@ from proofpages.disk import digest
 from proofpages.site.host import BasePlugin, clean_directory, event_priority
 
 
+@functools.cache
+def _beside_served() -> tempfile.TemporaryDirectory[str]:
+    """On the disk of a server's site, which is often not the project's. It goes at the exit."""
+    return tempfile.TemporaryDirectory(prefix="proofpages-", ignore_cleanup_errors=True)
+
+
 class PreviousSite(BasePlugin):
     def __init__(self, site: Path, cache: Path, *, serving: bool) -> None:
         self.site, self.serving = site, serving
-        # A server's site is often on another disk than the project. MkDocs spares hidden folders.
-        self.store = site / ".old-site" if serving else cache / "old-site" / digest(str(site))
+        self.store = cache / "old-site" / digest(str(site))
+        if serving:
+            self.store = Path(_beside_served().name)
         self.older = list(self.store.glob("*"))
         self.deleting = threading.Thread(target=self._delete_older)
         self.aside: Path | None = None
