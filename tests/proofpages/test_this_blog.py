@@ -15,6 +15,10 @@ def test_a_changed_stride_fails_make_test(tmp_path):
         shutil.copytree(REPOSITORY / folder, root / folder)
     for name in ("Makefile", "mkdocs.yml", "pyproject.toml"):
         shutil.copy(REPOSITORY / name, root)
+    # The check would run the other networks' tests too, which takes a minute.
+    for path in (root / "tests/cyclegan").glob("test_*.py"):
+        if path.name != "test_discriminator.py":
+            path.unlink()
     blog = Blog(root)
     blog.edit(
         "code/cyclegan/discriminator.py",
