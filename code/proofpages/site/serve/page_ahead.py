@@ -4,6 +4,7 @@ Its time does not grow with the blog. It is the rebuild that counts: should that
 page, browsers reload again.
 """
 
+import os
 from contextlib import suppress
 from pathlib import Path
 from typing import cast
@@ -67,9 +68,16 @@ class PageAhead:
 
     def is_current(self, path: str) -> bool:
         """Whether the edit leaves this file of the site as it now stands."""
-        file = self.by_destination.get(path)
-        is_static = bool(file and not file.is_documentation_page() and path not in self.in_doubt)
-        return path == self.path or (is_static and (self.site / path).is_file())
+        if path == self.path:
+            return True
+        file, copy = self.by_destination.get(path), self.site / path
+        if not file or file.is_documentation_page() or path in self.in_doubt:
+            return False
+        # The edited cells may have saved it again since it was copied.
+        with suppress(OSError):
+            saved = os.stat(file.abs_src_path).st_mtime_ns if file.abs_src_path else 0
+            return saved <= copy.stat().st_mtime_ns
+        return False
 
     def undo(self, rebuild: host.MkDocsConfig) -> None:
         """Go back to the last build, from a rebuild that was ended before it wrote anything."""

@@ -85,6 +85,7 @@ class Rebuild(host.BasePlugin):
     def end(self) -> None:
         with self.news:
             self.outdated = True
+            self.news.notify_all()  # It may be put off.
             self.news.wait_for(lambda: self.over)
 
     def wait_for_pages(self) -> None:

@@ -1,6 +1,7 @@
 """Under `mkdocs serve`, an edited post's page is written before the site is built again."""
 
 import random
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -9,6 +10,7 @@ from urllib.error import HTTPError
 import pytest
 
 from blogs import CONFIG, POSTS, cell
+from proofpages.site.serve import rebuild
 from sample_blog import FILES
 from servers import serving
 
@@ -120,3 +122,32 @@ def test_a_style_saved_with_a_post_is_served_with_it(blog):
         blog.write({"docs/own.css": "/* new */"}).post("a", "After.")
         server.shows("a", "After.")
         assert server.get("own.css") == "/* new */"
+
+
+def test_a_picture_that_the_edited_cell_saves_is_served_with_it(blog):
+    def saving(word):
+        code = f"import pathlib\nn = pathlib.Path('made.svg').write_text('<svg>{word}</svg>')"
+        return f"{word.upper()}. ![](made.svg)" + cell(code)
+
+    with serving(blog.post("a", saving("one"))) as server:
+        server.shows("a", "ONE.")
+        time.sleep(1.5)  # The server looks once more for what was saved during its start.
+        blog.post("a", saving("two"))
+        server.shows("a", "TWO.")
+        assert server.get("blog/made.svg") == "<svg>two</svg>"
+
+
+def test_the_next_edit_ends_a_pause_in_which_no_browser_asks(monkeypatch):
+    monkeypatch.setattr(rebuild, "_SECONDS_TO_ASK", 600)
+    paused, builds = rebuild.Rebuild(), []
+
+    def pause_and_run():
+        paused.put_off(lambda _: True)
+        paused.run(lambda: builds.append(1))
+
+    threading.Thread(target=pause_and_run, daemon=True).start()
+    paused.wait_for_pages()
+    ending = threading.Thread(target=paused.end, daemon=True)
+    ending.start()
+    ending.join(10)
+    assert paused.over and not builds
