@@ -8,13 +8,14 @@ import os
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 
 from proofpages.disk import digest, write_atomically
 from proofpages.project import Project
-from proofpages.run.inputs.files import Files, touched
+from proofpages.run.inputs.files import Files, is_data, touched
 from proofpages.run.inputs.places import is_never_input, is_system
 from proofpages.run.inputs.present import AMBIENT, Present
 
@@ -65,12 +66,19 @@ def _state(project: Project) -> str:
     present = Present(Files(project))
     apart = (top for top in (project.code, project.tests) if not top.is_relative_to(project.root))
     walks = (present.files.walk(top, (project.docs,)) for top in (project.root, *apart))
-    paths = list(islice(chain(*walks), _MOST_FILES + 1))
+    paths = list(islice(chain(*walks, _data_in_docs(present.files)), _MOST_FILES + 1))
     if len(paths) > _MOST_FILES:
         return ""
     names = [name for name in os.environ if not AMBIENT.fullmatch(name) or name == "PYTHONPATH"]
     set_up = [sys.version, sorted(present.packages.items()), present.salted(names)]
     return digest(repr([set_up, _signatures(paths)]))
+
+
+def _data_in_docs(files: Files) -> Iterator[str]:
+    """Yields what native code may read unseen. What posts save is new at each of their runs."""
+    for path in files.walk(files.project.docs):
+        if is_data(path) and not files.writer(path):
+            yield path
 
 
 def _signatures(paths: list[str]) -> str:

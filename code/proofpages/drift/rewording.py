@@ -143,10 +143,10 @@ class _Rewording:
         for (old_line, was), (new_line, now) in zip(_lines(before), _lines(after), strict=True):
             is_reworded = old_line != new_line and self._explains(old_line, new_line)
             start = len(reworded.tokens)
-            if len(was) == len(now):
+            if is_reworded:
+                places += _places_among_new_words(was, now, start)
+            elif len(was) == len(now):
                 places += range(start, start + len(was))
-            elif is_reworded:
-                places += [None] * len(was)
             else:
                 raise _MoreThanWords
             reworded.tokens += now if is_reworded else was
@@ -182,6 +182,17 @@ def _lines(reading: Reading) -> Iterator[tuple[str, list[Token]]]:
     for token in reading.tokens:
         tokens[token.line].append(token)
     return zip(reading.lines, tokens, strict=True)
+
+
+def _places_among_new_words(was: list[Token], now: list[Token], start: int) -> list[int | None]:
+    """Returns the position of each token of a line, or None where it may have moved."""
+    places: list[int | None] = [None] * len(was)
+    if len(was) == len(now):
+        for at, (old, new) in enumerate(zip(was, now, strict=True)):
+            # Words may have gone from before a number to after it.
+            if old.text == new.text:
+                places[at] = start + at
+    return places
 
 
 def _at_new_places(allowance: Allowance, places: list[int | None]) -> Allowance:

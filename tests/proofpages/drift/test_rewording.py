@@ -1,6 +1,8 @@
 """What `accept` spares an author who changes only a label, and when it spares nothing."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -17,11 +19,17 @@ ONLY_WORDS = {
         "'Old'",
         "'A new one'",
     ),
+    "yearly": (cell("import time\nprint('Now', time.gmtime().tm_year)"), "Now", "Today"),
     "timed": (cell(TIMED) + cell(TIMED.replace("here", "again")), "Start here", "Go on and on"),
 }
 MORE = {
     "dated": (cell("import time\nprint(time.strftime('Year'))"), "Year", "Year %Y"),
     "digits": (cell("print(f'a {1 / 3:.2f}')"), ".2f", ".9f"),
+    "moved": (
+        cell("import time\nprint('the year', time.gmtime().tm_year, 'now')"),
+        "the year', time.gmtime().tm_year, 'now",
+        "year', time.gmtime().tm_year, 'by now",
+    ),
     "number": (cell("print('score', 1)"), "'score', 1", "'mark', 2"),
     "setting": (cell("kind = 'one'\nprint(kind)"), "one", "two"),
     "unseen": (cell("seen = []\nseen.append('a')\nprint('a')"), "a')\nprint('a", "b')\nprint('c"),
@@ -65,6 +73,11 @@ def test_what_may_vary_follows_its_token_past_the_new_words(reworded):
     reworded.check(*ONLY_WORDS)
 
 
+def test_what_may_vary_follows_its_token_when_words_move_round_it(reworded):
+    (year,) = json.loads(reworded.read("tests/records/blog/posts/moved/record.json"))["cells"]
+    assert year["varies"][0]["positions"] == "1"
+
+
 def test_a_new_label_on_another_machine_is_measured(reworded, tmp_path):
     other = reworded.copy(tmp_path / "other")
     other.env = {"OMP_NUM_THREADS": "3"}
@@ -84,3 +97,22 @@ def test_accept_runs_the_tests_again_only_if_something_changed_for_them(blog, tm
     blog.write({"docs/index.md": "# A wrong page that a test reads\n"})
     for _ in range(2):
         assert "test_it fails" in blog.accept(expect=1).text
+
+
+def test_accept_runs_the_tests_again_for_data_beside_the_posts(blog, tmp_path_factory):
+    """SQLite opens its file where Python cannot see it. What a post saves is no reason."""
+
+    def execute(statement):
+        with closing(sqlite3.connect(blog.root / POSTS / "a.db")) as database:
+            database.execute(statement)
+
+    log = tmp_path_factory.mktemp("log") / "runs"
+    test = TEST.format(log=str(log)) + "    import sqlite3\n"
+    test += f"    sqlite3.connect('{POSTS}/a.db').execute('select * from runs')\n"
+    blog.write({"tests/test_it.py": test}).post("a", cell("n = open('n.txt', 'w').write('1')"))
+    execute("create table runs (loss)")
+    blog.accept()
+    blog.accept()
+    assert log.read_text() == "x"
+    execute("drop table runs")
+    assert "test_it fails" in blog.accept(expect=1).text
