@@ -24,7 +24,7 @@ def listen(server: LiveReloadServer, project: Project, wake: Callable[[], None])
             if form_of(path) in FORMS and os.path.getsize(path):
                 wake()
 
-    server.build_delay = 0.02  # the pause after which an editor's steps of saving count as over
+    server.build_delay = 0.05  # the pause after which an editor's steps of saving count as over
     handler, observer = events.FileSystemEventHandler(), Observer()
     handler.on_any_event = noticed  # type: ignore[method-assign]
     observer.start()
