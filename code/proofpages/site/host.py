@@ -66,7 +66,8 @@ def is_material(config: MkDocsConfig) -> bool:
 
 def check_theme(config: MkDocsConfig) -> None:
     """Refuse a theme whose files the other one has overwritten."""
-    if not {"mkdocs-material", "mkdocs-materialx"} <= installed().keys():
+    version, _ = installed().get(f"mkdocs-{config.theme.name}", ("", ""))
+    if version == material.__version__:  # The package's metadata is slow to read.
         return
     package: Any = get_themes()[str(config.theme.name)].dist
     if package.version != material.__version__:
