@@ -21,7 +21,7 @@ def read_text(path: Path, shown_as: str) -> str:
 
 def write_atomically(path: Path, content: bytes) -> None:
     """Leave `path` either as it was or whole. A file that already matches is not touched."""
-    if path.is_file() and path.read_bytes() == content:
+    if path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content:
         return
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_ident()}.tmp")

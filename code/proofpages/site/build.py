@@ -35,7 +35,13 @@ from proofpages.site.excerpts import CutExcerpt, opening, readable, reading_minu
 from proofpages.site.host import File, Files, InclusionLevel, MkDocsConfig, Page
 from proofpages.site.links import Links, may_hold_addresses
 from proofpages.site.notices import log_notices
-from proofpages.site.page_files import add_blog_index, place, stand_in_path, take_out
+from proofpages.site.page_files import (
+    add_blog_index,
+    mark_for_dirty,
+    place,
+    stand_in_path,
+    take_out,
+)
 from proofpages.site.private_files import PrivateFiles
 from proofpages.site.sources import Sources, is_ours, open_memo, read_sources, uris_of
 from proofpages.site.speedups.conversions import Converter
@@ -87,6 +93,8 @@ class Build:
                 post.front.set("authors", [])
         self.topics.learn(sources.posts.values(), self.config)
         self.stand_ins = place(files, sources, self.config, self.project)
+        if self.dirty:
+            mark_for_dirty(files, sources, self.project)
         # The blog plugin decides about its own drafts.
         drafts = {uri for uri in sources.drafts if not sources.posts[uri].in_blog}
         drafts |= {file.src_uri for file in files.documentation_pages()} & sources.with_drafts

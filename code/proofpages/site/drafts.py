@@ -34,7 +34,7 @@ class Drafts:
         self.by_date = [folder for blog, folder in blogs if blog.config.draft_if_future_date]
         materials = [plugin.config.meta_file for plugin in theme_plugins(config, "meta")]
         self.settings_files = (*FOLDER_SETTINGS, *(materials or [".meta.yml"]))
-        self.folders: dict[Path, bool | None] = {}
+        self.folders: dict[str, bool | None] = {}
 
     def includes(self, post: Post) -> bool:
         """Whether the page is a draft. Raises a fault for a folder's unreadable settings."""
@@ -55,12 +55,13 @@ class Drafts:
             return True
 
     def _inherited(self, uri: str) -> bool | None:
-        for folder in Path(uri).parents:
-            if folder not in self.folders:
-                self.folders[folder] = self._setting_of(self.project.docs / folder)
-            if self.folders[folder] is not None:
-                return self.folders[folder]
-        return None
+        folder = posixpath.dirname(uri)
+        if folder not in self.folders:
+            setting = self._setting_of(self.project.docs / folder)
+            if setting is None and folder:
+                setting = self._inherited(folder)
+            self.folders[folder] = setting
+        return self.folders[folder]
 
     def _setting_of(self, folder: Path) -> bool | None:
         for path in filter(Path.is_file, (folder / name for name in self.settings_files)):

@@ -44,8 +44,6 @@ def place(files: Files, sources: Sources, config: MkDocsConfig, project: Project
         if post and post.in_blog:
             # Material makes the address from this, and would give every `index` the same.
             file.name = post_name(post.path)
-        if post and _depends_on_more(post, project):
-            file.is_modified = lambda: True  # type: ignore[method-assign]
         in_memory = file.abs_src_path is None
         if post and (foreign or post.front.tidied or (in_memory and post.in_blog)):
             # Material and MkDocs read front matter from disk. The text they get from us.
@@ -53,6 +51,13 @@ def place(files: Files, sources: Sources, config: MkDocsConfig, project: Project
             write_atomically(stand_in, front_matter(post).encode())
             file.abs_src_path = str(stand_in)
     return stand_ins
+
+
+def mark_for_dirty(files: Files, sources: Sources, project: Project) -> None:
+    """Have `--dirty` write each page that depends on more than its own file."""
+    for uri, post in sources.posts.items():
+        if uri in files.src_uris and _depends_on_more(post, project):
+            files.src_uris[uri].is_modified = lambda: True  # type: ignore[method-assign]
 
 
 def _depends_on_more(post: Post, project: Project) -> bool:

@@ -7,6 +7,7 @@ must be one topic, and "C++" and "C#" need addresses that tell them apart.
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from typing import Any
 
 from proofpages.posts.post import Post
@@ -25,6 +26,8 @@ class Slugs:
         # For each topic: its first spelling, and the words that its slug is made from.
         self.topics: dict[tuple[str, str], tuple[str, str]] = {}
         self.taken = {""}
+        # Each name comes up once for every post that has it.
+        self._topic = cache(self._find_topic)
 
     def learn(self, names: Iterable[str]) -> None:
         """Names without signs get their slugs first, and then the others in the order given."""
@@ -45,7 +48,7 @@ class Slugs:
     def _slug(self, words: str) -> str:
         return self.usual(words, self.separator).casefold()
 
-    def _topic(self, name: str) -> tuple[str, str]:
+    def _find_topic(self, name: str) -> tuple[str, str]:
         loosely = re.sub(r"[\s-]+", " ", unicodedata.normalize("NFC", name).casefold())
         key = (self._slug(name), loosely)
         if key not in self.topics:

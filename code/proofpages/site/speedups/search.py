@@ -16,8 +16,10 @@ def index_ahead(search: Any, pages: list[Page], memo: Memo) -> None:
     index = search.search_index
     usual = type(index).add_entry_from_context
 
+    settings = digest(repr(search.config.data))
+
     def key(page: Page) -> str:
-        facts = [page.url, *map(page.meta.get, ("title", "tags", "search")), search.config.data]
+        facts = [page.url, *map(page.meta.get, ("title", "tags", "search")), settings]
         return digest(f"search {facts} {page.content}")
 
     def entries(page: Page) -> list[Any]:

@@ -1,8 +1,10 @@
 """Spares Jinja work that MkDocs would have it do in every build."""
 
 import os
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, MemcachedBytecodeCache
 
@@ -23,6 +25,11 @@ class _Loader(FileSystemLoader):
         return sorted(found)
 
 
+def _globals(env: Environment, own: Any) -> Any:
+    """Jinja would chain an empty table before the shared one, and copy the chain at each import."""
+    return Environment.make_globals(env, own) if own else env.globals
+
+
 def load_quickly(config: host.MkDocsConfig, memo: Memo) -> None:
     """For the build's own environment, and those that Material makes to translate a word."""
     usual = config.theme.get_env
@@ -35,6 +42,7 @@ def load_quickly(config: host.MkDocsConfig, memo: Memo) -> None:
         if wanted("bytecode") and not host.has_unknown_plugins(config):
             store = SimpleNamespace(get=memo.get, set=memo.put)
             env.bytecode_cache = MemcachedBytecodeCache(store)
+            env.make_globals = partial(_globals, env)  # type: ignore[method-assign]
         return env
 
     config.theme.get_env = get_env  # type: ignore[method-assign]
