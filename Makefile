@@ -8,6 +8,8 @@ BLOG := .venv/.serving
 export PYTHONDONTWRITEBYTECODE :=
 # Material prints a notice about its successor on every run.
 export NO_MKDOCS_2_WARNING := 1
+# Otherwise posts and tests would see another environment for each command.
+unexport ARGS
 # Read from the environment, so that no shell interprets a title.
 unexport TITLE
 new: export POST_TITLE := $(value TITLE)

@@ -41,6 +41,8 @@ check accept: venv
 
 test: check
 
+# Otherwise posts and tests would see another environment for each command.
+unexport ARGS
 # Through the environment, so that quotation marks and dollars in a title stay text.
 unexport TITLE
 new: export POST_TITLE := $(value TITLE)
