@@ -65,3 +65,9 @@ def test_changed_private_data_is_not_taken_for_another_machines_rounding(blog, t
     data.write_text("0.92")
     blog.env["OMP_NUM_THREADS"] = "3"
     assert "- 0.91\n  + 0.92" in blog.check(expect=1).text
+
+
+def test_a_profile_s_times_may_vary_even_if_two_runs_print_the_same(blog):
+    blog.post("a", cell("%prun -l 1 -s cumulative sum(range(10))"))
+    assert "a report of timings: 4 function calls" in blog.accept().text
+    blog.check()

@@ -4,6 +4,7 @@ The clock's readings are kept. A later run that is given the same readings must 
 timings, which tells them from randomness without a look at the text.
 """
 
+import cProfile
 import datetime
 import importlib
 import json
@@ -51,6 +52,7 @@ class Shift:
         self._shift_dates()
         self._shift_sleep()
         self._shift_usage()
+        self._shift_profiles()
         importlib.reload(timeit)  # It took its timer when it was imported.
 
     def begin(self, root: str, log: str) -> None:
@@ -164,6 +166,18 @@ class Shift:
                 return resource.struct_rusage((elapsed, elapsed / 3, *real(who)[2:]))
 
             resource.getrusage = getrusage
+
+    def _shift_profiles(self) -> None:
+        """cProfile has a clock of its own, and two runs may well print the same times."""
+        real = cProfile.Profile.snapshot_stats
+
+        def snapshot_stats(profile: Any) -> None:
+            real(profile)
+            for function, (*counts, own, whole, callers) in profile.stats.items():
+                longer = (seconds * _SPEED + _PACKAGES_JUMP for seconds in (own, whole))
+                profile.stats[function] = (*counts, *longer, callers)
+
+        cProfile.Profile.snapshot_stats = snapshot_stats  # type: ignore[assignment]
 
     def _shift_folder(self, root: str) -> None:
         """The files stay where they are, and the post reaches them through a link."""
