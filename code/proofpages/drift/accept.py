@@ -15,7 +15,8 @@ from proofpages.findings import Fault, Finding, counted
 from proofpages.posts.post import Post
 from proofpages.run.inputs.kinds import Frozen, Kind
 from proofpages.run.inputs.present import Present
-from proofpages.run.kept import shelf
+from proofpages.run.kept import migration, shelf
+from proofpages.run.kept.brief import brief_for
 from proofpages.run.kernels.pool import Pool
 from proofpages.run.matching.runs import Comparison, paired
 from proofpages.run.model import Allowance, Run, shown
@@ -81,6 +82,8 @@ def accept(
         shelf.put_in_record(project, post, run)
         if unused := shelf.prune(project, post, run):
             say(f"{post.name}: {counted(len(unused), 'unused kept result')} removed")
+        if migrated := migration.put_in_record(brief_for(project, post)):
+            say(f"{post.name}: {counted(migrated, 'kept result')} brought to the newest format")
     if scope.tidies and not findings:
         shelf.prune_strays(project, [*scope.others, *(post.name for post in scope.posts)])
     # A post that failed may be the one that such a record belongs to.

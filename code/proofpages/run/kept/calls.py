@@ -19,16 +19,17 @@ from proofpages.run.inputs.kinds import Kind
 from proofpages.run.inputs.present import Present
 from proofpages.run.inputs.privacy import secret_values
 from proofpages.run.inputs.probe import PROBE
-from proofpages.run.kept import entries, files, generators, showing
+from proofpages.run.kept import entries, files, generators, migration, showing
 from proofpages.run.kept.brief import Brief, KeepError, Keeping, read_brief
 from proofpages.run.kept.computing import compute
 from proofpages.run.kept.entries import DAMAGE, Entry
-from proofpages.run.kept.fingerprints import Hasher
+from proofpages.run.kept.fingerprints import Hasher, exact_digest
 from proofpages.run.kept.format2 import Format2Hasher
 from proofpages.run.kept.reach import ARGUMENTS, Reach, in_words
 from proofpages.run.kept.values import decode
 
 _NEW = "it has no result for these arguments"
+_WITH_THE_CACHE = (Keeping.COMPUTE, Keeping.REUSE)
 # For each entry that this kernel has used, the fingerprints that it was used for.
 _used_for: dict[str, list[str]] = {}
 
@@ -147,7 +148,7 @@ def _folders(brief: Brief) -> Iterator[Path]:
     """The record comes first: a colleague's result in it replaces an older one in the cache."""
     own = [entries.in_record(brief), entries.in_cache(brief)]
     yield own[0]
-    if brief.keeping in (Keeping.COMPUTE, Keeping.REUSE):
+    if brief.keeping in _WITH_THE_CACHE:
         yield own[1]
     # The post may have had another name, or have been a notebook in Jupyter.
     if brief.keeping == Keeping.COMPUTE:
@@ -163,10 +164,12 @@ def _find(call: Call) -> tuple[Path | None, dict[str, bytes], str]:
         # The same arguments have another digest in format 1, or if they were rounded elsewhere.
         others = entries.listed(folder, entries.prefix(call.name))
         if call.reach.node(ARGUMENTS).hasher.is_portable:
-            others = filter(_has_format1, others)
+            others = filter(_is_named_by_format1, others)
         for path in dict.fromkeys([*same, *others]):
             try:
                 entry = entries.read(path)
+                if call.brief.keeping in _WITH_THE_CACHE:
+                    entry = migration.newest(entry, path.name, call.brief)
                 reason = _outdated(call, entry, path.stem)
                 if not reason:
                     return _taken(call, path, entry)
@@ -178,12 +181,14 @@ def _find(call: Call) -> tuple[Path | None, dict[str, bytes], str]:
 
 
 @cache
-def _has_format1(path: Path) -> bool:
+def _is_named_by_format1(path: Path) -> bool:
     """Remembered, or a loop over many arguments would read every entry at each call."""
     try:
-        return entries.read(path).format == 1
+        entry = entries.read(path)
+        arguments = exact_digest(entry.names[ARGUMENTS])
     except DAMAGE:
         return False
+    return entry.format == 1 or not path.name.startswith(entries.prefix(entry.function, arguments))
 
 
 def _taken(call: Call, path: Path, entry: Entry) -> tuple[Path, dict[str, bytes], str]:
@@ -191,6 +196,8 @@ def _taken(call: Call, path: Path, entry: Entry) -> tuple[Path, dict[str, bytes]
     own = (entries.in_record(call.brief), entries.in_cache(call.brief))
     if call.is_for_a_page and path.parent not in own:
         path = entries.copy(path, own[1])
+    if entry.format == 1 and call.brief.keeping == Keeping.COMPUTE:
+        entry = migration.take_fingerprints(call, entry, path.name)
     reach = call.reach_for(entry)
     _used_for[path.stem] = [reach.node(label).fingerprint.exact for label in entry.names]
     return path, members, ""

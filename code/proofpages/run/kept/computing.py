@@ -70,7 +70,7 @@ def compute(call: "Call", run: Callable[[], Any]) -> tuple[Entry, dict[str, byte
     _refuse_unknown(call, labels)
     _refuse_changes(call, labels, given)
     secrets = _secret_globals(call, labels)
-    entry.names = {x: before.node(x).fingerprint.stored() for x in labels if x not in secrets}
+    entry.names = stored_names(call, labels)
     privacy, private = Privacy(call.present), set[Input]()
     for part, value in sorted(_sources(call, labels, ran)):
         module = Input(Kind.MODULE, part.rpartition(":")[0])
@@ -86,6 +86,12 @@ def compute(call: "Call", run: Callable[[], Any]) -> tuple[Entry, dict[str, byte
     scrub, masked = Scrubber(call.project.root), secret_values(seen, in_traceback=False)
     shown = showing.scrubbed(events, lambda text: scrub(text, masked))
     return entry, files | {"shown.json": json.dumps(shown).encode()}
+
+
+def stored_names(call: "Call", labels: list[str]) -> dict[str, Any]:
+    """Returns the fingerprints with these labels that an entry may publish."""
+    secrets = _secret_globals(call, labels)
+    return {x: call.reach.node(x).fingerprint.stored() for x in labels if x not in secrets}
 
 
 @contextmanager

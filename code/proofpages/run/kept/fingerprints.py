@@ -50,10 +50,16 @@ class Fingerprint:
 
     def matches(self, stored: Any, *, elsewhere: bool = False) -> bool:
         """Whether the value is the same. On another machine, it may be rounded otherwise."""
-        exact, *others = [stored] if isinstance(stored, str) else stored
-        if exact == self.exact or not elsewhere or others[:1] != [self.rough]:
-            return exact == self.exact
-        return all(map(_is_near, self.floats, others[1:]))
+        if exact_digest(stored) == self.exact:
+            return True
+        if not elsewhere or isinstance(stored, str) or stored[1] != self.rough:
+            return False
+        return all(map(_is_near, self.floats, stored[2:]))
+
+
+def exact_digest(stored: Any) -> str:
+    """Returns the exact digest in a fingerprint as it is stored."""
+    return stored if isinstance(stored, str) else stored[0]
 
 
 @cache
