@@ -25,6 +25,7 @@ _LASTING = frozenset(
     """div details center section aside blockquote figure table ul ol dl pre p form article main
     h1 h2 h3 h4 h5 h6 b i u s em strong font a code small big sub sup""".split()  # noqa: SIM905
 )
+_LINES = "tr, p, div, li, h1, h2, h3, h4, h5, h6, caption, br"
 # The one element in which even a lone table cell is allowed.
 _ANYWHERE = "template"
 Edit = tuple[int, int, str]
@@ -144,6 +145,23 @@ def plain_text(html: str, skip: str = "script, style") -> str:
 def words(html: str) -> str:
     """The same on one line, with one space between words."""
     return " ".join(plain_text(html).split())
+
+
+def laid_out(html: str) -> str:
+    """The text of `html`, with a line for each block and row, and two spaces after each cell."""
+    if "<pre" not in html:
+        html = html.replace("\n", " ")
+    edits = [(each.inner_end, each.inner_end, "  ") for each in select(html, "td, th, text")]
+    edits += [(each.inner_end, each.inner_end, "\n") for each in select(html, _LINES)]
+    return plain_text(spliced(html, edits))
+
+
+def svg_attributes(html: str) -> dict[str, str]:
+    """The attributes of the first drawing in `html`, with their names in lower case."""
+    for token in turbohtml.tokenize(html) if "<svg" in html else ():
+        if token.tag == "svg":
+            return dict(token.attrs or ())
+    return {}
 
 
 def is_blank(html: str) -> bool:

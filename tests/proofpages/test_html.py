@@ -147,3 +147,21 @@ def test_a_balance_may_count_other_elements():
 def test_only_comments_and_empty_paragraphs_are_blank():
     assert html.is_blank("</p>\n<!-- a --><P> </P><p>")
     assert not any(map(html.is_blank, ["<p><img></p>", "&nbsp;", "<p>a"]))
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "<table>\n<tr>\n<th>a</th>\n<td>1</td></tr><tr><td>b<br>c</td><td>2</td></tr></table>",
+        '<TABLE><TR><TH title="</tr>">a<TD>1<TR><TD>b<BR/>c<TD>2</TABLE>',
+    ],
+)
+def test_a_table_is_laid_out_a_row_to_a_line(table):
+    rows = [line.split() for line in html.laid_out(table).splitlines() if line.strip()]
+    assert rows == [["a", "1"], ["b"], ["c", "2"]]
+
+
+def test_a_drawings_attributes_are_those_of_its_first_real_tag():
+    drawing = '<?xml version="1.0"?><!-- <svg width="1"> --><svg id="a>b" viewBox="0 0 2 3"><svg>'
+    assert html.svg_attributes(drawing) == {"id": "a>b", "viewbox": "0 0 2 3"}
+    assert html.svg_attributes("<p>none</p>") == {}

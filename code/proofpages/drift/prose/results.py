@@ -16,7 +16,6 @@ from proofpages.run.model import CellRun, Output, Run
 from proofpages.run.outputs.cleaning import ESCAPE
 
 _TEXTS = ("stdout", "text/plain", "text/markdown", "text/latex", "application/json")
-_BREAKS = re.compile(r"(?i)</(?:tr|p|div|li|h\d|caption)>|<br\b")
 _PLOT_WORDS = re.compile(r"""\["(?:[^"]*, )?(?:title|text|legend)(?: \d+)?",""")
 _LONGEST_LABEL = 200
 
@@ -30,14 +29,7 @@ def text_of(output: Output) -> str:
         return "\n".join(str(words).replace(" | ", "\n") for _, words in facts)
     if output.kind == BARE_HTML and output.plain:
         return output.plain
-    return markup_text(output) if output.kind.endswith("html") else ""
-
-
-def markup_text(output: Output) -> str:
-    """Returns the text of an HTML output."""
-    markup = output.content if "<pre" in output.content else output.content.replace("\n", " ")
-    markup = _BREAKS.sub(lambda tag: f"\n{tag[0]}", markup)
-    return html.plain_text(re.sub(r"(?i)</(?:t[dh]|text)>", r"  \g<0>", markup))
+    return html.laid_out(output.content) if output.kind.endswith("html") else ""
 
 
 def _magnitude(amount: float) -> int:

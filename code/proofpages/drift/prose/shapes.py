@@ -9,8 +9,9 @@ from itertools import islice
 from proofpages.displays import BARE_HTML
 from proofpages.drift.prose.numbers import Axes, Shape, shapes_in, spelled
 from proofpages.drift.prose.passages import Passage, passages_of
-from proofpages.drift.prose.results import markup_text, text_of
+from proofpages.drift.prose.results import text_of
 from proofpages.findings import Finding, Place
+from proofpages.html import laid_out
 from proofpages.posts.post import Post
 from proofpages.run.model import Output, Run, shown
 from proofpages.syntax import statements
@@ -91,7 +92,7 @@ class _Computed:
     def __init__(self, post: Post, outputs: list[Output]) -> None:
         texts = [text_of(output) for output in outputs]
         # A table's folded rows are only in its markup.
-        texts += [markup_text(output) for output in outputs if output.kind == BARE_HTML]
+        texts += [laid_out(output.content) for output in outputs if output.kind == BARE_HTML]
         self.shown = dict.fromkeys(shape.axes for text in texts for shape in shapes_in(text))
         self.forms: set[Axes] = set()
         for axes in (*self.shown, *_in_code(post)):

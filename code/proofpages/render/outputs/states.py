@@ -5,13 +5,14 @@ checked like any other. `site/theme/states.py` then moves those out to files.
 """
 
 import json
-import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import astuple, dataclass, field, replace
 from itertools import pairwise
 
 from proofpages.explorer.choices import EXPLORE, Explorer
 from proofpages.explorer.markup import caption, opening
+from proofpages.html import svg_attributes
 from proofpages.posts.blocks import parse_blocks
 from proofpages.render.article import Article
 from proofpages.render.outputs.charts import CHARTS, chart_height
@@ -19,7 +20,6 @@ from proofpages.run.model import Output
 
 # Rough sizes in pixels, good enough to tell which state is the tallest.
 _COLUMN, _LINE, _ROW, _MOST_LINES = 700, 20, 32, 40
-_DRAWING = re.compile(r'<svg\b[^>]*viewBox="[-\d.]+ [-\d.]+ (\d[\d.]*) (\d[\d.]*)"')
 
 
 @dataclass
@@ -94,8 +94,8 @@ def _height(output: Output) -> float:
         return output.height * min(1, _COLUMN / (output.width or _COLUMN))
     if output.kind in CHARTS:
         return chart_height(output)
-    if drawing := _DRAWING.search(output.content):
-        width, height = float(drawing[1]), float(drawing[2])
+    with suppress(ValueError):
+        _, _, width, height = map(float, svg_attributes(output.content).get("viewbox", "").split())
         return height * min(1, _COLUMN / (width or _COLUMN))
     if "<tr" in output.content:
         return _ROW * output.content.count("<tr")

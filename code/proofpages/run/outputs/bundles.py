@@ -9,6 +9,7 @@ from typing import Any
 
 from proofpages.displays import BARE_HTML
 from proofpages.explorer.choices import EXPLORE
+from proofpages.html import svg_attributes
 from proofpages.run.model import Output, is_binary
 from proofpages.run.outputs.animations import animation
 from proofpages.run.outputs.charts import chart, is_loader
@@ -106,14 +107,22 @@ def _size(picture: Output, width: int, height: int) -> tuple[int, int]:
 
         with suppress(OSError, Image.DecompressionBombError):
             natural = Image.open(io.BytesIO(picture.data)).size
-    elif tag := re.search(r"<svg\b[^>]*>", picture.content):
-        sides = dict(re.findall(r"""\s(width|height)=["']([\d.]+)(?:pt|px)?["']""", tag[0]))
-        scale = 4 / 3 if re.search(r"width=.[\d.]+pt", tag[0]) else 1
-        natural = float(sides.get("width", 0)) * scale, float(sides.get("height", 0)) * scale
+    else:
+        drawing = svg_attributes(picture.content)
+        natural = _length(drawing.get("width", "")), _length(drawing.get("height", ""))
     if not all(natural):
         return width, height
     zoom = width / natural[0] or height / natural[1] or 1
     return round(natural[0] * zoom), round(natural[1] * zoom)
+
+
+def _length(side: str) -> float:
+    """A drawing's side in pixels, or 0 for one in any unit but those and points."""
+    found = re.fullmatch(r"(\d{0,9}\.?\d{1,30})(pt|px)?", side)
+    if not found:
+        return 0
+    scale = 4 / 3 if found[2] == "pt" else 1
+    return float(found[1]) * scale
 
 
 def _is_rich_text(html: str, plain: str) -> bool:
