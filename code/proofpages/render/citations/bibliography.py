@@ -1,5 +1,6 @@
 """The works that posts can cite, read from BibTeX files."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from proofpages.findings import Fault, Finding, Place
 from proofpages.memo import Memo
 
 MAX_FILE_BYTES = 50_000_000
+Fields = dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -20,15 +22,36 @@ class Entry:
     html: str
     text: str
     # As in the file, for a citation style to read.
-    fields: dict[str, str] = field(default_factory=dict, compare=False, repr=False)
+    fields: Fields = field(default_factory=dict, compare=False, repr=False)
 
 
-def load(paths: list[tuple[Path, str]], memo: Memo) -> dict[str, Entry]:
+class _Works(Mapping[str, Entry]):
+    """Writes an entry when it is asked for, since posts cite few of a library's works."""
+
+    def __init__(self, fields: dict[str, Fields], memo: Memo) -> None:
+        self.fields, self.memo = fields, memo
+
+    def __getitem__(self, key: str) -> Entry:
+        work = key, self.fields[key]
+        return self.memo.keep(f"work {digest(repr(work))}", lambda: _written(*work))
+
+    def __contains__(self, key: object) -> bool:
+        return key in self.fields
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.fields)
+
+    def __len__(self) -> int:
+        return len(self.fields)
+
+
+def load(paths: list[tuple[Path, str]], memo: Memo) -> Mapping[str, Entry]:
     """Entries by key, from files paired with their names in messages."""
     sources = [(_read(path, shown_as), shown_as) for path, shown_as in paths]
     if not sources:
         return {}
-    return memo.keep(f"bibliography {digest(repr(sources))}", lambda: _entries(sources))
+    fields = memo.keep(f"bibliography {digest(repr(sources))}", lambda: _fields_by_key(sources))
+    return _Works(fields, memo)
 
 
 def _read(path: Path, shown_as: str) -> str:
@@ -41,9 +64,15 @@ def _read(path: Path, shown_as: str) -> str:
     return read_text(path, shown_as)
 
 
-def _entries(sources: list[tuple[str, str]]) -> dict[str, Entry]:
+def _written(key: str, fields: Fields) -> Entry:
+    from proofpages.render.citations import bibtex_style
+
+    return Entry(key, *bibtex_style.write(key, fields), fields)
+
+
+def _fields_by_key(sources: list[tuple[str, str]]) -> dict[str, Fields]:
     # These load pybtex, which a rebuild can do without.
-    from proofpages.render.citations import bibtex, bibtex_style, inheritance
+    from proofpages.render.citations import bibtex, inheritance
 
     parsed = []
     findings: list[Finding] = []
@@ -53,14 +82,16 @@ def _entries(sources: list[tuple[str, str]]) -> dict[str, Entry]:
         except Fault as fault:
             findings += fault.findings
     parents = inheritance.Parents({key: fields for _, key, fields in parsed})
-    entries: dict[str, Entry] = {}
+    works: dict[str, Fields] = {}
     first_seen: dict[str, Place] = {}
     for place, key, fields in parsed:
         if fields["@"] == "xdata":  # only data for other entries
             continue
         fields = parents.completed(fields)
-        entry = Entry(key, *bibtex_style.write(key, fields), fields)
-        first, earlier = first_seen.setdefault(key, place), entries.setdefault(key, entry)
+        first = first_seen.setdefault(key, place)
+        if works.setdefault(key, fields) == fields:
+            continue
+        earlier, entry = _written(key, works[key]), _written(key, fields)
         if earlier != entry:
             problem = f"`{key}` is already the key of another work, at {first}"
             detail = f"there: {earlier.text}\nhere:  {entry.text}"
@@ -68,4 +99,4 @@ def _entries(sources: list[tuple[str, str]]) -> dict[str, Entry]:
             findings.append(Finding(place, problem, remedy, detail))
     if findings:
         raise Fault(*findings)
-    return entries
+    return works

@@ -1,5 +1,6 @@
 """A post's citations in the style that its `csl:` names. The derived cache keeps the result."""
 
+from collections.abc import Mapping
 from html import escape
 from pathlib import Path
 from xml.etree import ElementTree
@@ -19,7 +20,7 @@ class Styled:
         self,
         path: Path,
         name: str,
-        works: dict[str, Entry],
+        works: Mapping[str, Entry],
         memo: Memo,
         citations: list[Citation],
         uncited: list[str],

@@ -1,7 +1,8 @@
 """Cross-references and citations, resolved against the whole blog."""
 
 import re
-from collections import defaultdict
+from collections import ChainMap, defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from html import escape
@@ -36,7 +37,7 @@ class Library:
         self.project, self.posts, self.memo = project, posts, memo
         self.shared = tuple(project.bibliography or bib_files)
         self._labels: dict[Post, Labels] = {}
-        self._works: dict[tuple[Path, ...], dict[str, Entry]] = {}
+        self._works: dict[tuple[Path, ...], Mapping[str, Entry]] = {}
 
     def labels(self, post: Post) -> Labels:
         if post not in self._labels:
@@ -70,7 +71,7 @@ class Library:
             remedy = "A build fetches nothing: save it beside the post, and give its name."
         raise Fault.at(post.front.at(key), problem, remedy)
 
-    def works(self, post: Post) -> dict[str, Entry]:
+    def works(self, post: Post) -> Mapping[str, Entry]:
         names = post.meta.get("bibliography", [])
         paths = [self.file(post, "bibliography", name) for name in names]
         if (key := tuple(paths) or self.shared) not in self._works:
@@ -147,7 +148,7 @@ class Citations:
             self.styled = Styled(path, name, self._works, self.library.memo, known, [*self.cited])
 
     @cached_property
-    def _works(self) -> dict[str, Entry]:
+    def _works(self) -> Mapping[str, Entry]:
         """The library's works, lettered where this post cites several of one author and year."""
         works, alike = self.library.works(self.post), defaultdict(list)
         keys = {item.key for citation in self.post.all(Citation) for item in citation.items}
@@ -161,7 +162,7 @@ class Citations:
                 old, new = f"({work.year})", f"({work.year}{letter})"
                 html, text = work.html.replace(old, new, 1), work.text.replace(old, new, 1)
                 lettered[work.key] = replace(work, year=work.year + letter, html=html, text=text)
-        return works | lettered if lettered else works
+        return ChainMap(lettered, works) if lettered else works  # type: ignore[arg-type]
 
     def html(self, citation: Citation) -> str | None:
         """Nothing if this is somebody's handle and no citation."""

@@ -18,7 +18,7 @@ def read(tmp_path):
         for (path, _), source in zip(paths, sources, strict=True):
             path.write_bytes(source if isinstance(source, bytes) else source.encode())
         memo = Memo(tmp_path / "cache")
-        entries = load(paths, memo)
+        entries = dict(load(paths, memo))
         memo.save()
         return entries
 
