@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from functools import cache
+from functools import cache, lru_cache
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
@@ -22,7 +22,9 @@ SPAN_ELEMENTS = set(
 VOID_ELEMENTS = {"area", "base", "col", "embed", "hr", "link", "meta", "param", "source", "track"}
 
 
+@lru_cache(maxsize=1)
 def parse(content: str) -> list[Token]:
+    """Returns the block tokens. Several steps ask for the same text's, so none may change them."""
     return _parser().parse(content)
 
 
