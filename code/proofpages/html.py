@@ -25,7 +25,8 @@ _LASTING = frozenset(
     """div details center section aside blockquote figure table ul ol dl pre p form article main
     h1 h2 h3 h4 h5 h6 b i u s em strong font a code small big sub sup""".split()  # noqa: SIM905
 )
-_LINES = "tr, p, div, li, h1, h2, h3, h4, h5, h6, caption, br"
+_CELLS = ("td", "th", "text")
+_LINES = ("tr", "p", "div", "li", "h1", "h2", "h3", "h4", "h5", "h6", "caption", "br")
 # The one element in which even a lone table cell is allowed.
 _ANYWHERE = "template"
 Edit = tuple[int, int, str]
@@ -151,8 +152,9 @@ def laid_out(html: str) -> str:
     """The text of `html`, with a line for each block and row, and two spaces after each cell."""
     if "<pre" not in html:
         html = html.replace("\n", " ")
-    edits = [(each.inner_end, each.inner_end, "  ") for each in select(html, "td, th, text")]
-    edits += [(each.inner_end, each.inner_end, "\n") for each in select(html, _LINES)]
+    found = select(html, ", ".join(_CELLS + _LINES))
+    edits = [(each.inner_end, each.inner_end, "  ") for each in found if each.tag in _CELLS]
+    edits += [(each.inner_end, each.inner_end, "\n") for each in found if each.tag in _LINES]
     return plain_text(spliced(html, edits))
 
 

@@ -4,7 +4,7 @@ import re
 
 from pybtex.bibtex.utils import split_name_list
 
-Fields = dict[str, str]
+from proofpages.render.citations.bibliography import Fields
 
 # A parent of these kinds holds its child: its `title` is the child's `booktitle`, and so on.
 _HOLDERS = {

@@ -69,8 +69,7 @@ def compute(call: "Call", run: Callable[[], Any]) -> tuple[Entry, dict[str, byte
     labels = _used(before, ran)
     _refuse_unknown(call, labels)
     _refuse_changes(call, labels, given)
-    secrets = _secret_globals(call, labels)
-    entry.names = stored_names(call, labels)
+    entry.names, secrets = stored_names(call, labels)
     privacy, private = Privacy(call.present), set[Input]()
     for part, value in sorted(_sources(call, labels, ran)):
         module = Input(Kind.MODULE, part.rpartition(":")[0])
@@ -88,10 +87,11 @@ def compute(call: "Call", run: Callable[[], Any]) -> tuple[Entry, dict[str, byte
     return entry, files | {"shown.json": json.dumps(shown).encode()}
 
 
-def stored_names(call: "Call", labels: list[str]) -> dict[str, Any]:
-    """Returns the fingerprints with these labels that an entry may publish."""
+def stored_names(call: "Call", labels: list[str]) -> tuple[dict[str, Any], dict[str, str]]:
+    """Returns the fingerprints that an entry may publish, and the secret ones for the ledger."""
     secrets = _secret_globals(call, labels)
-    return {x: call.reach.node(x).fingerprint.stored() for x in labels if x not in secrets}
+    public = {x: call.reach.node(x).fingerprint.stored() for x in labels if x not in secrets}
+    return public, secrets
 
 
 @contextmanager

@@ -37,6 +37,7 @@ def newest(entry: Entry, name: str, brief: Brief) -> Entry:
 
 def take_fingerprints(call: "Call", entry: Entry, name: str) -> Entry:
     """Returns an entry of format 1, which holds for this call, in format 2."""
+    # This loads NumPy, which `accept` itself can do without.
     from proofpages.run.kept.computing import stored_names
 
     old, new = call.reach_for(entry), call.reach
@@ -47,7 +48,8 @@ def take_fingerprints(call: "Call", entry: Entry, name: str) -> Entry:
     # Of code that format 1 could not reach, nobody knows whether it ran.
     ran |= _code_of(new, new.used(None)) - _code_of(old, old.used(None))
     labels = new.used(ran, list(entry.names))
-    entry = replace(entry, names=stored_names(call, labels), format=FORMAT)
+    names, _ = stored_names(call, labels)
+    entry = replace(entry, names=names, format=FORMAT)
     entries.write(_waiting(call.brief) / name, entry)
     return entry
 

@@ -2,32 +2,19 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 
 from blogs import POSTS, cell
+from run.kept.old_result import OLD_FIT, OLD_RESULT
 
 KEPT = "tests/records/blog/posts/fit/kept"
-FIT = """
-import argparse, random
-from proofpages import keep
-
-halved, doubled = lambda x: x / 2, lambda x: x * 2
-
-@keep
-def fit(options):
-    print("fitting")
-    return doubled(options.data_version), random.random()
-
-random.seed(0)
-print(fit(argparse.Namespace(data_version=21))[0])
-"""
+FIT = OLD_FIT + "print(fit(argparse.Namespace(data_version=21))[0])"
 
 
 @pytest.fixture
 def old(blog):
-    shutil.copytree(Path(__file__).with_name("format1"), blog.root / KEPT)
+    shutil.copytree(OLD_RESULT, blog.root / KEPT)
     return blog.post("fit", cell(FIT))
 
 

@@ -2,11 +2,12 @@
 
 import shutil
 from importlib.util import find_spec
-from pathlib import Path
 
 import nbclient
 import nbformat
 import pytest
+
+from run.kept.old_result import OLD_FIT, OLD_RESULT
 
 # A case is a cell, and what it says: for each `use`, whether that computed; or else its error.
 START = """
@@ -119,17 +120,7 @@ def test_a_result_is_computed_again_only_after_a_change_that_matters(library, tm
         assert said == expected if expected.startswith("<") else expected in said, (code, said)
 
 
-FORMAT_1 = """
-import argparse, random
-
-halved, doubled = lambda x: x / 2, lambda x: x * 2
-
-@keep
-def fit(options):
-    print("fitting")
-    return doubled(options.data_version), random.random()
-
-random.seed(0)
+FORMAT_1 = f"""{OLD_FIT}
 use(fit, argparse.Namespace(data_version=21))
 print(fit(argparse.Namespace(data_version=21)))
 random.seed(1)
@@ -138,6 +129,6 @@ use(fit, argparse.Namespace(data_version=21))
 
 
 def test_a_result_of_format_1_holds_until_something_changes(tmp_path):
-    shutil.copytree(Path(__file__).with_name("format1"), tmp_path / "tests/records/old/kept")
+    shutil.copytree(OLD_RESULT, tmp_path / "tests/records/old/kept")
     _, said = said_by([START, FORMAT_1], tmp_path)
     assert said == "fitting<reused>fitting(42, 0.8444218515250481)fitting<computed>"
