@@ -62,10 +62,12 @@ def put_in_record(brief: Brief) -> int:
     """Write the waiting fingerprints into a post's record. Returns for how many results."""
     count = 0
     for path in entries.listed(entries.in_record(brief)):
-        with suppress(*DAMAGE):
+        try:
             entry = entries.read(path)
-            migrated = newest(entry, path.name, brief)
-            if migrated != entry:
-                entries.write(path, migrated)
-                count += 1
+        except DAMAGE:
+            continue
+        migrated = newest(entry, path.name, brief)
+        if migrated != entry:
+            entries.write(path, migrated)
+            count += 1
     return count
